@@ -98,7 +98,11 @@ def test_posterior_and_bayes_factor_match_numerical_integration(cells, sequences
         sd = np.sqrt(np.average((effects - mean) ** 2, weights=density))
         ends = np.interp([0.05, 0.95], integrate.cumulative_trapezoid(density, effects, initial=0) / evidence, effects)
         found = [cells.obsm[f"activity_{name}"][cell, 1] for name in ("mean", "sd", "lower", "upper", "log_bf")]
-        np.testing.assert_allclose(found, [mean, sd, *ends, np.log(evidence)], atol=2e-3)
+        # The Bayes factor takes the deviate whose tail the activity reports, in place of mean / sd.
+        z = stats.norm.isf(np.exp(-abs(cells.obsm["activity"][cell, 1])) / 2)
+        log_bf = np.log(evidence) + (z**2 - (mean / sd) ** 2) / 2
+        np.testing.assert_allclose(found, [mean, sd, *ends, log_bf], atol=2e-3)
+        assert z == pytest.approx(abs(mean / sd), rel=0.05)
 
 
 def test_intervals_cover_the_true_effect(some_utrs, rng):

@@ -16,4 +16,8 @@ def test_format_1():
     assert mv.pl.volcano(adata, "b", show=False).collections
     mv.tl.activity(adata, key_added="again")
     assert adata.layers["fc_rank"] is ranks
-    np.testing.assert_allclose(adata.obsm["again"], stored.X, atol=1e-3)
+    for name in "mean", "sd":
+        np.testing.assert_allclose(adata.obsm[f"again_{name}"], stored.layers[name], atol=1e-4)
+    # The stored activities have normal tails, which the correction can only shrink.
+    shrinkage = adata.obsm["again"] / stored.X
+    assert np.all((shrinkage > 0.7) & (shrinkage < 1.001))

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import ndimage
 
+from motivity._methods._tails import GeneLaws
 from motivity._ranking.control import Control
 from motivity._ranking.moments import Moments
 from motivity.motifs._background import BASE_COUNTS, FOURMER_COUNTS
@@ -13,6 +14,11 @@ _MOST_OWN_VARIANCE, _OBS_FOR_HALF = 0.5, 10
 _TREND_WIDTH, _TREND_BINS, _TREND_FEWEST_GENES = 0.02, 512, 20
 _SLOPE_PER_LEVEL = 0.5
 _COMPONENTS, _GENES_PER_COMPONENT = 48, 10
+_LOGISTIC_VARIANCE = np.pi**2 / 3
+_LOGISTIC_MEAN_SIZE = 2 * np.log(2)
+_MOST_JUMP = 2
+"""In typical jumps. A larger estimate comes from a control that happened to miss the gene."""
+_TINY = 1e-30
 
 
 class Design(NamedTuple):
@@ -27,6 +33,10 @@ class Design(NamedTuple):
     spreads: np.ndarray
     """The variance of each component."""
     n_genes: int
+    laws: GeneLaws
+    """How the weighted scores are spread, in units of a typical observation's noise."""
+    noise_per_step: float
+    """A typical observation's noise sd over its step, Σ t² / Σ |t|, with each gene counted as in a motif's variance."""
 
     @property
     def n_fixed(self) -> int:
@@ -58,13 +68,61 @@ class Design(NamedTuple):
             composition -= basis @ (basis.T @ composition)
             components, spreads = _leading(composition, 1e-6 * mass, min(_COMPONENTS, n_genes // _GENES_PER_COMPONENT))
             basis = np.hstack([basis, components])
+        # The weights trust a gene's own variance only in part, however well it is known. The tails need all of it.
+        variances = trend + share / _MOST_OWN_VARIANCE * (own - trend)
+        laws, noise_per_step = _gene_laws(control, moments, usable, variances, inverse_sds, weights[:, 0])
+        laws = GeneLaws(*(_for_all(x, usable) for x in laws))
         inverse_sds, weights, basis = (_for_all(x, usable) for x in (inverse_sds, weights[:, 0], basis))
-        return cls(inverse_sds, weights, basis, spreads / mass, n_genes)
+        return cls(inverse_sds, weights, basis, spreads / mass, n_genes, laws, noise_per_step)
 
 
 def per_length(background: np.ndarray) -> np.ndarray:
     """Return the factor that turns a count into a predictor: a site matters less in a long UTR."""
     return (0.5 + background[:, BASE_COUNTS].sum(axis=1, dtype=float) / 1000) ** -0.5
+
+
+def _gene_laws(
+    control: Control,
+    moments: Moments,
+    usable: np.ndarray,
+    variances: np.ndarray,
+    inverse_sds: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[GeneLaws, float]:
+    """Return the usable genes' laws, and `Design.noise_per_step`."""
+    n_batches = control.profiles.shape[0]
+    centres = np.asarray(moments.centres.sum(axis=0, dtype=float)).ravel()[usable] / n_batches
+    variances = np.maximum(variances, _TINY)
+    squares = variances + centres**2
+
+    # Rank scores have logistic tails of at most unit scale. More variance than that moves a gene's scores as a whole.
+    heavy_variances = np.minimum(variances, _LOGISTIC_VARIANCE)
+    steps = np.sqrt(heavy_variances / _LOGISTIC_VARIANCE)
+    mean_sizes = np.sqrt(variances - heavy_variances + (_LOGISTIC_MEAN_SIZE * steps) ** 2)
+
+    # A gene whose control is zero scores 0, or jumps by J with probability p. Poisson jumps with a share 1 - 2p of
+    # its variance p (1 - p) J² have the same skewness.
+    is_sparse = 2 * (control.profiles != 0).getnnz(axis=0)[usable] < n_batches
+    is_sparse &= control.scale != "fold_change" and centres[is_sparse].sum() > 0
+    if is_sparse.any():
+        mean_sizes[is_sparse] = np.maximum(centres[is_sparse], 0)
+        steps[is_sparse] = _jumps(mean_sizes[is_sparse], squares[is_sparse], moments.n_obs)
+        shares = np.sqrt(np.maximum(1 - 4 * variances / steps**2, 0))
+        heavy_variances[is_sparse] = (shares * variances)[is_sparse]
+
+    importance = (weights * inverse_sds) ** 2
+    noise = importance @ variances / np.sum(weights**2)
+    step = (importance @ squares) / (importance @ mean_sizes)
+    units = inverse_sds / np.sqrt(noise)
+    return GeneLaws(variances * units**2, heavy_variances * units**2, steps * units, is_sparse), np.sqrt(noise) / step
+
+
+def _jumps(means: np.ndarray, squares: np.ndarray, n_obs: int) -> np.ndarray:
+    """Return each sparse gene's score where it is detected: its mean square, p J², over its mean, p J."""
+    typical = squares.sum() / means.sum()
+    # A gene's own jump counts for as much as the typical one once it has been detected `_OBS_FOR_HALF` times.
+    own = (n_obs * squares + _OBS_FOR_HALF * typical**2) / (n_obs * means + _OBS_FOR_HALF * typical)
+    return np.clip(own, typical, _MOST_JUMP * typical)
 
 
 def _depth_shapes(levels: np.ndarray, absent: np.ndarray) -> list[np.ndarray]:
@@ -96,6 +154,6 @@ def _leading(columns: np.ndarray, floor: float, most: int) -> tuple[np.ndarray, 
 
 
 def _for_all(values: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    full = np.zeros((len(usable), *values.shape[1:]))
+    full = np.zeros((len(usable), *values.shape[1:]), values.dtype)
     full[usable] = values
     return full

@@ -5,7 +5,7 @@ share of each covariate that is removed, the data enter through
 
     score = Σ h a b - x'y        information = x'x - Σ h b²
 
-and so through one sparse product per observation.
+and so through one sparse product per observation. `_tails` turns their ratio into a normal deviate.
 """
 
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from motivity._methods._base import INTERVAL, POSTERIOR, Inputs, Method, tail_pr
 from motivity._methods._design import Design, per_length
 from motivity._methods._joint import MOST_MOTIFS, Joint
 from motivity._methods._product import Product, halve_precision
+from motivity._methods._tails import Tails, faded
 from motivity._ranking.moments import rank_scores
 from motivity._rows import Block
 from motivity._simd import log32
@@ -54,6 +55,12 @@ class _Fit(NamedTuple):
     residual: np.ndarray
     """The sum of squares that the covariates leave."""
     noise: np.ndarray
+    steps: np.ndarray
+    """Σ t² / Σ |t|: the size of a score that is not zero."""
+
+    def step_ratios(self, design: Design) -> np.ndarray:
+        """Return each observation's step over its noise, relative to a typical observation's."""
+        return self.steps / np.sqrt(self.noise) * design.noise_per_step
 
 
 class _Predictors:
@@ -104,16 +111,21 @@ class Adjusted(Method):
         self._square_weights = np.column_stack([design.inverse_sds**2, design.inverse_sds**2 * importance])
 
         self._motifs = _Predictors(self._matrix, self._scales, design, self._centres)
+        self._tails = Tails(self._matrix, self._scales, design.laws)
         # The unit-information prior: it is worth one gene.
         self._prior = np.where(self._motifs.squares > 0, self._motifs.squares / np.float32(design.n_genes), 1)
         self._joint = Joint(self._matrix.to_csr(), self._scales, design.basis, self._prior) if joint else None
         self._decoys = None
+        # The residual's noise holds the motif's own genes, and so adds no tails.
+        self._noise_freedom = np.inf
         if background is not None:
             decoys = _Predictors(
                 halve_precision(Block.of(background[:, DECOY_WEIGHTS])), design.weights, design, self._centres
             )
             self._free_decoys = np.sum(decoys.loadings**2, axis=0) < 0.99 * decoys.squares
-            self._decoys = decoys if self._free_decoys.sum() >= _FEWEST_DECOYS else None
+            if self._free_decoys.sum() >= _FEWEST_DECOYS:
+                self._decoys = decoys
+                self._noise_freedom = float(self._free_decoys.sum())
 
     def __getstate__(self) -> dict[str, object]:
         """Leave behind the matrix that only `regression` needs, when the scorer is sent to workers."""
@@ -134,16 +146,19 @@ class Adjusted(Method):
             n_fitted, explained = score.shape[1], np.einsum("om,om->o", mean, score, dtype=float)
         freedom = max(self._design.n_genes - self._design.n_fixed, 2)
         noise = fit.noise * freedom / max(freedom - n_fitted, 1)
-        activity, sd, log_bf = _summarise(mean, precision, self._prior, noise, explained, fit.residual, 1 / freedom)
+        z, sd = _standardise(mean, precision, noise, explained, fit.residual, 1 / freedom)
+        activity = self._tails(z, fit.step_ratios(self._design), self._noise_freedom)
+        log_bf = z  # The two arrays of deviates are overwritten, which saves allocating two more.
+        _weigh_evidence(mean, sd, precision, self._prior, activity, log_bf)
         return [activity, mean, sd, log_bf, *(mean + deviate * sd for deviate in self._deviates)]
 
     def _fit(self, ranks: Block) -> _Fit:
         design, scores = self._design, rank_scores(ranks, self._n_ranked)
         batches = np.where(np.diff(ranks.indptr) > 0, self._batches[ranks.span], -1)
         projections = (self._covariates(scores) - self._covariates_at_centres[batches]).astype(float)
-        total, weighted = (
-            _sums_of_squares(scores, self._centres, batches, batches.argsort(), self._square_weights).T + _TINY
-        )
+        sums = _sums_of_squares(scores, self._centres, batches, batches.argsort(), self._square_weights)
+        total, weighted, squares, magnitudes = sums.T + _TINY
+        steps = squares / magnitudes
         left = np.maximum(total - np.sum(projections**2, axis=1), 1e-6 * total)
         # Noise is measured where predictors have their weight.
         noise = left / max(design.n_genes - projections.shape[1], 1) * weighted / total
@@ -154,7 +169,8 @@ class Adjusted(Method):
         chances = special.softmax(0.5 * (np.log(kept).sum(axis=1) - np.einsum("oc,vc->ov", sizes, kept)), axis=1)
         removed = np.ones_like(projections)
         removed[:, design.n_fixed :] -= np.einsum("ov,vc->oc", chances, kept)
-        fit = _Fit(scores, batches, projections, removed, left + np.sum(projections**2 * (1 - removed), axis=1), noise)
+        residual = left + np.sum(projections**2 * (1 - removed), axis=1)
+        fit = _Fit(scores, batches, projections, removed, residual, noise, steps)
 
         if self._decoys is not None:
             # Genes are not independent, so the spread of arbitrary seeds is a truer noise than the residual.
@@ -178,8 +194,12 @@ class Adjusted(Method):
 def _sums_of_squares(
     scores: Block, centres: Block, batches: np.ndarray, by_batch: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Return each row's two weighted sums of squares about its centre, visiting only the row's stored values."""
-    sums, centre = np.zeros((len(batches), 2)), np.zeros(scores.n_genes)
+    """Return each row's two weighted sums of squares about its centre, then Σ t² and Σ |t| with the second weights.
+
+    Only the row's stored values are visited.
+    """
+    sums = np.zeros((len(batches), 4))
+    centre = np.zeros(scores.n_genes)
     current, first_of_centre, second_of_centre = -1, 0.0, 0.0
     for row in by_batch:
         if batches[row] != current:
@@ -191,11 +211,19 @@ def _sums_of_squares(
                 first_of_centre += value * value * weights[column, 0]
                 second_of_centre += value * value * weights[column, 1]
         first, second = first_of_centre, second_of_centre
+        squares = 0.0
+        magnitudes = 0.0
         for at in range(np.uint64(scores.indptr[row]), np.uint64(scores.indptr[row + 1])):
             gene = np.uint32(scores.indices[at])
             change = scores.data[at] * (scores.data[at] - 2 * centre[gene])
             first, second = first + change * weights[gene, 0], second + change * weights[gene, 1]
-        sums[row, 0], sums[row, 1] = max(first, 0.0), max(second, 0.0)
+            magnitude = abs(scores.data[at]) * weights[gene, 1]
+            squares += magnitude * abs(scores.data[at])
+            magnitudes += magnitude
+        sums[row, 0] = max(first, 0.0)
+        sums[row, 1] = max(second, 0.0)
+        sums[row, 2] = squares
+        sums[row, 3] = magnitudes
     return sums
 
 
@@ -210,30 +238,49 @@ def _huber_variance(squares: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _summarise(
+def _standardise(
     mean: np.ndarray,
     precision: np.ndarray,
-    prior: np.ndarray,
     noise: np.ndarray,
     jointly_explained: np.ndarray,
     residual: np.ndarray,
     least_share: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return activity, sd and log Bayes factor. What the fitted motifs explain is not counted as noise."""
-    activity, sd, log_bf = np.empty_like(mean), np.empty_like(mean), np.empty_like(mean)
-    z, f = np.empty(mean.shape[1], np.float32), np.float32
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the deviate that tests for no effect, and the posterior sd.
+
+    The sd does not count what the fitted motifs explain as noise. The test does count the motif's own part, or else
+    one read in a small panel would both make the score and remove the noise.
+    """
+    z = np.empty_like(mean)
+    sd = np.empty_like(mean)
+    f = np.float32
+    is_joint = len(jointly_explained) > 0
     for row in range(len(mean)):
-        own, shared = f(1 / residual[row]), f(0)
-        if len(jointly_explained):
-            own, shared = f(0), f(jointly_explained[row] / residual[row])
-        means, precisions, sds, variance = mean[row], precision[row], sd[row], f(noise[row])
-        for m in range(len(z)):
-            unexplained = max(f(1) - shared - own * means[m] * means[m] * precisions[m], f(least_share))
+        inverse_residual = f(1 / residual[row])
+        left_by_all = f(1) - f(jointly_explained[row] / residual[row]) if is_joint else f(0)
+        variance = f(noise[row])
+        means = mean[row]
+        precisions = precision[row]
+        deviates = z[row]
+        sds = sd[row]
+        for m in range(len(means)):
+            own = inverse_residual * means[m] * means[m] * precisions[m]
+            unexplained = max(left_by_all if is_joint else f(1) - own, f(least_share))
             sds[m] = np.sqrt(variance * unexplained / precisions[m])
+            deviates[m] = means[m] / np.sqrt(variance * (unexplained + own) / precisions[m])
+    return z, sd
+
+
+@kernel
+def _weigh_evidence(
+    mean: np.ndarray, sd: np.ndarray, precision: np.ndarray, prior: np.ndarray, activity: np.ndarray, log_bf: np.ndarray
+) -> None:
+    """Turn the corrected deviates that `activity` holds into activities, and write the log Bayes factors."""
+    z = np.empty(mean.shape[1], np.float32)
+    for row in range(len(mean)):
         for m in range(len(z)):
-            z[m] = means[m] / sds[m]
+            z[m] = faded(activity[row, m], mean[row, m] / sd[row, m])
         for m in range(len(z)):
-            log_bf[row, m] = f(0.5) * (z[m] * z[m] + log32(prior[m] / precisions[m]))
+            log_bf[row, m] = np.float32(0.5) * (z[m] * z[m] + log32(prior[m] / precision[row, m]))
         for m in range(len(z)):
             activity[row, m] = activity_of(np.float64(z[m]))
-    return activity, sd, log_bf
