@@ -56,7 +56,7 @@ def stages(adata, motifs, utrs):
     spent["product with the motifs"] = product = on_all_cores(scorer._motifs._product, scores)
     spent["covariates, noise and posterior"] = on_all_cores(lambda block: scorer(block)[0].shape, blocks) - product
     results = [np.ones((blocks[0].n_rows, len(motifs)), np.float32)] * 4
-    spent["storage"] = seconds(lambda: inputs.ranks.score(lambda b: [r[:1] for r in results], 4, len(motifs), ""))
+    spent["storage"] = seconds(lambda: inputs.ranks.score(lambda b: [r[:1] for r in results], [len(motifs)] * 4, ""))
     for stage, value in spent.items():
         print(f"  {stage}: {value:.2f} s")
 

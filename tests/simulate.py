@@ -30,3 +30,32 @@ def random_counts(rng, n_cells, n_genes, level=0.5):
 
 def dense(matrix):
     return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
+
+
+def site_types(sequences, site):
+    """Count each gene's 8mer, 7mer-m8, 7mer-A1, 6mer and two shifted 6mer sites, by plain search."""
+    words = f"{site}A", site, f"{site[1:]}A", site[1:], site[:6], f"{site[2:]}A"
+    counts = np.array([[sequence.count(word) for sequence in sequences.values()] for word in words])
+    eight, m8, a1, six, first_six, last_six = counts
+    return np.array([eight, m8 - eight, a1 - eight, six - m8 - a1 + eight, first_six - m8, last_six - a1]).clip(0)
+
+
+def planted_contrasts(sequences, table, n_contrasts, rng, *, n_active=3, ratio_sd=0.4, weights=None):
+    """Return fold changes and contrasts × families true effects.
+
+    Families are active at random, by `weights`. Each has site-type ratios of its own, each gene its own sensitivity,
+    and each contrast a trend in UTR length and composition. Sites have no context, unlike in the model.
+    """
+    weights = (table["prior"] if weights is None else weights).to_numpy(float)
+    is_active = rng.random((n_contrasts, len(table))) < np.minimum(n_active * weights / weights.sum(), 0.1)
+    sizes = rng.lognormal(0, 0.8, is_active.shape) * np.sqrt(2000 / len(sequences))
+    effects = is_active * rng.choice([-1, 1], is_active.shape) * sizes
+    trends = np.array([[np.log(len(s)), 10 * s.count("A") / len(s)] for s in sequences.values()])
+    changes = rng.logistic(size=(n_contrasts, len(sequences))) + rng.normal(0, 0.3, (n_contrasts, 2)) @ trends.T
+    for family in np.flatnonzero(is_active.any(axis=0)):
+        counts = site_types(sequences, table["site"].iloc[family])
+        for contrast in np.flatnonzero(is_active[:, family]):
+            ratios = np.array([1, 0.5, 0.35, 0.15, 0.07, 0.07]) * rng.lognormal(0, ratio_sd, 6)
+            sensitivity = rng.gamma(2, 0.5, len(sequences))
+            changes[contrast] -= effects[contrast, family] * sensitivity * np.minimum(ratios @ counts, 3)
+    return as_anndata(changes.astype(np.float32), sequences), pd.DataFrame(effects, columns=table.index)

@@ -32,8 +32,13 @@ def expected(adata, sequences, **options):
 
 def test_demo_finds_the_textbook_mirnas(tmp_path, capsys):
     assert main(["demo", "-o", str(tmp_path / "demo.png")]) == 0
-    tops = dict(line.split()[:2] for line in capsys.readouterr().out.splitlines())
-    assert (tops["cerebral_cortex"], tops["skeletal_muscle"], tops["liver"]) == ("miR-124-3p", "miR-1-3p", "miR-122-5p")
+    lines = [line.split() for line in capsys.readouterr().out.splitlines() if line.startswith("  ")]
+    named = {words[0]: [word for word in words if word.startswith(("miR", "let"))] for words in lines}
+    assert named["cerebral_cortex"][:2] == ["miR-124-3p", "miR-9-5p"]
+    assert named["skeletal_muscle"] == ["miR-1-3p/206", "miR-133a-3p"]
+    assert named["liver"] == ["miR-122-5p"]
+    assert named["thymus"][0] == "miR-142-3p"
+    assert "miR-4255" not in named["thymus"]
     assert imread(tmp_path / "demo.png").std() > 0.05
 
 
@@ -52,7 +57,7 @@ def test_spreadsheet_in_and_out_and_names_stay_text(cells, sequences, command, n
     cells.to_df().T.to_csv("counts.csv", sep=";", decimal=",")
     assert main([*command, "counts.csv", "--control", "c1", "c3", "-o", name]) == 0
     cells.obs["chosen"] = cells.obs_names.isin(["c1", "c3"])
-    table = read(name, index_col=0).iloc[:, -30:]
+    table = read(name, index_col=0).sort_index().iloc[:, -30:]
     np.testing.assert_allclose(table.T, expected(cells, sequences, control=("chosen", True)).X, rtol=1e-5)
     assert table.columns[0] == ("=1+1" if name == "out.xlsx" else "'=1+1")
 
@@ -65,6 +70,20 @@ def test_a_contrast_gives_a_ranked_table(sequences, command, rng):
     best = pd.read_csv("out.csv").iloc[0]
     assert best["motif"] == "ACGTC"
     assert 0 < best["lower"] < best["mean"] < best["upper"]
+
+
+@pytest.mark.parametrize("n_samples", [1, 3])
+def test_a_knockout_leads_the_table_with_its_statistics(n_samples, sequences, command, rng, capsys):
+    changes = pd.DataFrame(rng.normal(size=(400, n_samples)), list(sequences)).add_prefix("s")
+    changes["s0"] += 3 * np.array(["ACGTC" in sequence for sequence in sequences.values()])
+    changes.to_csv("changes.csv")
+    assert main([*command, "changes.csv", "--scale", "fold_change", "-o", "out.csv"]) == 0
+    table = pd.read_csv("out.csv", index_col="motif")
+    assert table.index[0] == "ACGTC"
+    assert table["fdr"].iloc[0] < 1e-6 < 0.99 < table["probability"].iloc[0]
+    assert table.loc["CGTCA", "echo_of"] == "ACGTC"
+    assert table["echo_of"].notna().is_monotonic_increasing
+    assert "s0  ACGTC (-" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("source", ["in.h5ad", "in.zarr"])

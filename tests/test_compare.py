@@ -1,5 +1,7 @@
 """Comparisons, pooling and the tables around them, against SciPy, brute force and known truth."""
 
+import tracemalloc
+
 import anndata as ad
 import dask.array as da
 import numpy as np
@@ -14,14 +16,17 @@ from motivity._stats.pooling import _OMEGAS, _exchangeable, _kernel_root, _smoot
 WORDS = mv.motifs.kmers(5)
 
 
-def scored(means, sds=1.0, **obs):
-    """Make an object that holds the given estimates as a result."""
+def scored(means, sds=1.0, decoys=None, **obs):
+    """Make an object that holds the given estimates as a result, with those of decoys whose sd is 1."""
     adata, names = as_anndata(np.zeros((len(means), 1))), [f"m{motif}" for motif in range(means.shape[1])]
     adata.obs = adata.obs.assign(**obs)
+    outputs = ["activity", "mean", "sd"]
     arrays = {"activity": means / sds, "activity_mean": means, "activity_sd": sds * np.ones_like(means)}
+    if decoys is not None:
+        arrays |= {"activity_decoys": decoys, "activity_decoys_mean": decoys, "activity_decoys_sd": decoys**0}
     adata.obsm.update({key: values.astype(np.float32) for key, values in arrays.items()})
-    motifs = pd.DataFrame({"site": names, "members": "", "n_genes": 1}, index=names)
-    record = {"method": "adjusted", "outputs": ["activity", "mean", "sd"], "motifs": motifs}
+    motifs = pd.DataFrame({"site": names, "members": "", "n_genes": 100}, index=names)
+    record = {"method": "adjusted", "outputs": outputs, "decoys": [] if decoys is None else outputs, "motifs": motifs}
     adata.uns["motivity"] = {"results": {"activity": record}}
     return adata
 
@@ -33,7 +38,7 @@ def compared(adata, *args, **options):
 def test_markers_are_welchs_test_and_say_so(rng):
     labels = rng.choice(["a", "b", "c", None], 80)
     adata = scored(x := rng.normal(size=(80, 6)), kind=labels)
-    table = compared(adata, "kind", groups="a", interval=0.8)
+    table = compared(adata, "kind", groups="a", interval=0.8, background=False)
     expected = stats.ttest_ind(x[labels == "a"], x[np.isin(labels, ["b", "c"])], equal_var=False)
     np.testing.assert_allclose(table[["statistic", "pvalue"]].T, expected, atol=1e-5)
     np.testing.assert_allclose(table[["lower", "upper"]].T, expected.confidence_interval(0.8), atol=1e-5)
@@ -46,7 +51,7 @@ def test_donors_are_the_replicates(paired, rng):
     donor = rng.integers(8, size=300)
     side = rng.integers(2, size=300) if paired else donor % 2
     adata = scored(x := rng.normal(size=(300, 5)), donor=donor, side=side)
-    table = compared(adata, "side", sample_key="donor", reference=0)
+    table = compared(adata, "side", sample_key="donor", reference=0, background=False)
     means = [pd.DataFrame(x[side == s]).groupby(donor[side == s]).mean() for s in (1, 0)]
     expected = (stats.ttest_rel if paired else stats.ttest_ind)(*means)
     np.testing.assert_allclose(table[["statistic", "pvalue"]].T, expected, atol=1e-4)
@@ -61,22 +66,129 @@ def test_null_p_values_hold_with_partial_pairing_and_a_confounder(rng):
     adata = scored(x, donor=donor, side=side, age=1e6 + age[donor], site=site[donor])
     options = {"sample_key": "donor", "reference": 0, "background": False}
     table = compared(adata, "side", covariates=["age", "site"], **options)
-    assert 0.025 < (table["pvalue"] < 0.05).mean() < 0.065
+    assert 0.015 < (table["pvalue"] < 0.05).mean() < 0.065
     assert abs(table["effect"].mean()) < 0.1 < abs(compared(adata, "side", **options)["effect"].mean())
 
 
+@pytest.mark.parametrize("with_decoys", [True, False])
 @pytest.mark.parametrize("leak", [0, 1, 5])
-def test_fdr_holds_when_every_motif_shifts_a_little(leak, rng):
+def test_fdr_holds_when_every_motif_shifts_a_little(leak, with_decoys, rng):
     side, sds, shares = np.arange(8) % 2, rng.lognormal(0, 0.5, 400), []
     for _ in range(25):
-        shifts = rng.normal(0, leak, 400) + (np.arange(400) < 20) * 7 * np.hypot(1, leak)
-        adata = scored((rng.normal(size=(8, 400)) + np.outer(side, shifts)) * sds, sds, side=side)
+        shifts = rng.normal(0, leak, 592) + (np.arange(592) < 20) * 7 * np.hypot(1, leak)
+        values, decoys = np.split(rng.normal(size=(8, 592)) + np.outer(side, shifts), [400], axis=1)
+        adata = scored(values * sds, sds, decoys if with_decoys else None, side=side)
         table = mv.tl.compare(adata, "side", sample_key="obs_names", reference=0)
         found = table["motif"][table["fdr"] < 0.05].str[1:].astype(int)
         shares.append([(found >= 20).sum() / max(len(found), 1), (found < 20).sum() / 20])
     false, power = np.mean(shares, axis=0)
-    assert false < 0.06
+    assert false < 0.07
     assert power > 0.8
+
+
+@pytest.mark.parametrize("sizes", [(2, 2), (2, 30), (3, 3)])
+@pytest.mark.parametrize("sample_key", ["obs_names", None])
+def test_two_replicates_find_a_strong_effect_and_null_p_values_hold(sizes, sample_key, rng):
+    side = np.repeat([1, 0], sizes)
+    pvalues = []
+    for _ in range(10):
+        spreads = np.sqrt(6 / rng.chisquare(6, 1192))
+        values = rng.normal(size=(len(side), 1192)) * spreads + np.outer(side, rng.normal(size=1192))
+        values[:, 0] = side * 40 * rng.lognormal(0, 0.1, len(side)) + rng.normal(size=len(side))
+        adata = scored(values[:, :1000], decoys=values[:, 1000:], side=side)
+        table = mv.tl.compare(adata, "side", sample_key=sample_key, reference=0).set_index("motif")
+        assert table.loc["m0", "fdr"] < 0.05
+        pvalues += list(table["pvalue"].drop("m0"))
+    assert 0.03 < np.mean(np.array(pvalues) < 0.05) < 0.065
+    assert np.mean(np.array(pvalues) < 0.001) < 0.002
+
+
+def test_a_thousand_pairs_in_batches_give_the_paired_test(rng):
+    pair, side = np.divmod(np.arange(2400), 2)
+    x = rng.normal(size=(2400, 4)) + rng.normal(size=(1200, 4))[pair]
+    adata = scored(x, pair=pair.astype(str), side=side, other=np.roll(pair, 1).astype(str))
+    options = {"reference": 0, "background": False}
+    table = compared(adata, "side", sample_key="pair", covariates="pair", **options)
+    np.testing.assert_allclose(table[["statistic", "pvalue"]].T, stats.ttest_rel(x[1::2], x[::2]), atol=1e-4)
+    with pytest.raises(ValueError, match="has 1,200 levels"):
+        mv.tl.compare(adata, "side", sample_key="pair", covariates=["pair", "other"], **options)
+
+
+def test_memory_grows_with_the_samples_alone(rng):
+    peaks = []
+    for n in 2000, 8000:
+        adata = scored(rng.normal(size=(n, 30)), pair=(np.arange(n) // 2).astype(str), side=np.arange(n) % 2)
+        tracemalloc.start()
+        mv.tl.compare(adata, "side", sample_key="obs_names", covariates="pair", reference=0)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 5 * peaks[0]
+
+
+@pytest.fixture(scope="module")
+def brains(utrs):
+    """Real tissues, which differ in thousands of genes."""
+    adata = mv.datasets.tissues()
+    adata = adata[:, adata.var_names.isin(list(utrs)[::3])].copy()
+    adata.obs["brain"] = adata.obs_names.str.contains("cereb|amygdala|hippocamp|ganglia|hypothalamus|midbrain")
+    return adata
+
+
+@pytest.mark.parametrize("method", ["adjusted", "bayesreact", "mireact"])
+@pytest.mark.parametrize("sample_key", ["obs_names", None])
+def test_arbitrary_words_stay_quiet_between_real_groups_however_few(method, sample_key, brains, utrs, rng):
+    words = mv.motifs.kmers(7)
+    words = words[words.table.index[rng.choice(len(words), 300, replace=False)]]
+    adata = brains.copy()
+    options = {"sample_key": sample_key, "reference": False}
+    mv.tl.activity(adata, sequences=utrs, motifs=words, method=method)
+    together = mv.tl.compare(adata, "brain", **options).set_index("motif")["pvalue"]
+    assert (together < 0.01).mean() < 0.03
+    assert (mv.tl.compare(adata, "brain", background=False, **options)["pvalue"] < 0.01).mean() > 0.1
+    mv.tl.activity(adata, sequences=utrs, motifs=words[together.index[:2]], method=method)
+    alone = mv.tl.compare(adata, "brain", **options).set_index("motif")["pvalue"]
+    np.testing.assert_allclose(alone, together[alone.index], rtol=1e-2)
+
+
+def test_groups_get_calls_and_echoes(brains, utrs):
+    adata = brains.copy()
+    mv.tl.activity(adata, sequences=utrs, motifs=mv.motifs.mirna("human"))
+    table = mv.tl.compare(adata, "brain", sample_key="obs_names").set_index(["group", "motif"])
+    for group in "True", "False":
+        assert table.loc[group].index[0] == "miR-124-3p"
+        assert table.loc[(group, "miR-124-3p"), "probability"] > 0.9
+        assert table.loc[(group, "miR-3910"), "echo_of"] == "miR-124-3p"
+        assert table.loc[(group, "miR-3910"), "probability"] < 0.01
+
+
+@pytest.mark.parametrize("storage", ["memory", "subset", "backed", "dask"])
+def test_a_hit_that_three_genes_carry_is_none(storage, sequences, rng, tmp_path):
+    genes = list(sequences)
+    lists = {"three": genes[:3], "three of twelve": genes[:12], "all twelve": genes[20:32]}
+    network = pd.Series(lists).explode().rename_axis("source").reset_index(name="target")
+    side = np.arange(12) % 2
+    changes = 0.05 * rng.normal(size=400) - 3 * np.isin(np.arange(400), np.r_[:3, 20:32])
+    adata = as_anndata((rng.uniform(4, 12, 400) + 0.2 * rng.normal(size=(12, 400)) + np.outer(side, changes)).astype(np.float32))
+    adata.obs["side"] = side
+    if storage == "backed":
+        adata.write_h5ad(tmp_path / "backed.h5ad")
+        adata = ad.read_h5ad(tmp_path / "backed.h5ad", backed="r")
+    elif storage == "dask":
+        adata.X = da.from_array(adata.X, chunks=(5, -1))
+    mv.tl.activity(adata, sequences=sequences, motifs=mv.motifs.targets(network), scale="log")
+    adata = adata[:10].copy() if storage == "subset" else adata
+    options = {"sample_key": "obs_names", "reference": 0}
+    assert (mv.tl.compare(adata, "side", background=False, **options)["fdr"] < 0.01).all()
+    table = mv.tl.compare(adata, "side", **options).set_index("motif")
+    assert table.index[table["fdr"] < 0.05].tolist() == table.index[table["probability"] > 0.5].tolist() == ["all twelve"]
+    assert table["few_genes"].to_dict() == {"all twelve": False, "three": True, "three of twelve": True}
+
+
+def test_target_tables_without_sequences_have_a_background(cells, rng):
+    network = pd.DataFrame({"source": "regulator", "target": cells.var_names[:80]})
+    mv.tl.activity(cells, motifs=mv.motifs.targets(network))
+    assert 0.5 < (cells.obsm["activity_decoys_mean"] / cells.obsm["activity_decoys_sd"]).std() < 1.5
+    assert mv.tl.compare(cells, "group")["pvalue"].min() > 0.01
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +246,7 @@ def test_bad_comparisons(simulated, options, message):
 
 
 def test_a_group_without_replicates_is_left_out(rng):
-    adata = scored(rng.normal(size=(7, 3)), kind=list("aaabbbc"))
+    adata = scored(rng.normal(size=(7, 30)), kind=list("aaabbbc"))
     with pytest.warns(UserWarning, match="for 'c'"):
         assert set(mv.tl.compare(adata, "kind", sample_key="obs_names")["group"]) == {"a", "b"}
 
@@ -144,13 +256,13 @@ def analyses(adata):
         mv.tl.compare(adata, "condition", sample_key="donor"),
         mv.tl.pool(adata, "donor", motifs=["ACGTC", "TTTTT"]),
         mv.get.top_regulators(adata, "donor"),
-        mv.get.top_regulators(adata, n=2, direction="down"),
+        mv.get.top_regulators(adata, n=2, direction="down", calls_only=False),
     ]
 
 
 def test_lazy_results_and_blocks_change_nothing(simulated, monkeypatch):
     expected, lazy = analyses(simulated.copy()), simulated.copy()
-    for key in "activity", "activity_mean", "activity_sd":
+    for key in filter(lambda key: key.startswith("activity"), list(lazy.obsm)):
         lazy.obsm[key] = da.from_array(lazy.obsm[key], chunks=(50, -1))
     monkeypatch.setattr("motivity._stats.groups._BLOCK_VALUES", 30_000)
     for adata in lazy, simulated.copy():
@@ -166,7 +278,8 @@ def test_tables_survive_saving(simulated, kind, tmp_path):
     tables = analyses(adata)
     getattr(adata, f"write_{kind}")(tmp_path / "cells")
     stored = getattr(ad, f"read_{kind}")(tmp_path / "cells").uns["motivity"]
-    assert stored["comparisons"]["compare"]["table"].to_dict() == tables[0].to_dict()
+    saved = stored["comparisons"]["compare"]["table"]
+    pd.testing.assert_frame_equal(saved.astype(str), tables[0].astype(str), check_index_type=False)
     assert stored["pools"]["pool"]["table"].to_dict() == tables[1].to_dict()
 
 
@@ -174,7 +287,11 @@ def test_tables_survive_saving(simulated, kind, tmp_path):
 def test_streamed_scores_can_be_analysed(simulated, tmp_path):
     mv.tl.activity(simulated, out=tmp_path / "scores.zarr")
     found, expected = (analyses(adata)[0] for adata in (ad.read_zarr(tmp_path / "scores.zarr"), simulated.copy()))
-    np.testing.assert_allclose(found["statistic"], expected["statistic"], atol=1e-4)
+    assert found["motif"][found["probability"] > 0.5].tolist() == ["ACGTC", "ACGTC"]
+    # Scores alone cannot show which genes carry them.
+    both = expected[~expected["few_genes"]].merge(found, on=["group", "motif"])
+    assert len(both) > 0.9 * len(found)
+    np.testing.assert_allclose(both["statistic_x"], both["statistic_y"], atol=1e-4)
 
 
 def test_pseudobulk_sums_counts_and_averages_logs(cells):

@@ -89,7 +89,7 @@ def test_embedding_is_centred_and_suggests_names(mdata):
     np.testing.assert_array_equal(points.get_array(), activity(mdata))
     assert points.norm(0) == 0.5
     with pytest.raises(KeyError, match="Did you mean 'miR-124-3p'"):
-        mv.pl.embedding(mdata, "miR-124", basis="spatial")
+        mv.pl.embedding(mdata, "miR-124-3", basis="spatial")
 
 
 def test_plots_by_group(mdata):
@@ -112,6 +112,33 @@ def test_names_do_not_overlap(mdata):
         boxes = [plt.Text.get_window_extent(text) for text in ax.texts]
         assert not any(left.overlaps(right) for left, right in combinations(boxes, 2))
         assert max(ax.texts, key=lambda text: text.xy[1]).get_text() == MIR
+
+
+def test_plots_name_calls_in_both_directions_and_no_echo(utrs):
+    adata = mv.datasets.tissues()
+    adata.obs["muscle"] = adata.obs_names.isin(["skeletal_muscle", "tongue"])
+    families = mv.motifs.mirna("human")
+    chosen = ["miR-1-3p", "miR-133a-3p", "miR-4281", "miR-29a-3p", "miR-5682", "let-7", *families.table.index[-60:]]
+    mv.tl.activity(adata, sequences=utrs, motifs=families[chosen])
+    mv.tl.compare(adata, "muscle", sample_key="obs_names", reference=False)
+    for ax in mv.pl.volcano(adata, show=False), mv.pl.ranking(adata, "skeletal_muscle", show=False):
+        names = {text.get_text() for text in ax.texts}
+        assert {"miR-1-3p/206", "miR-133a-3p"} <= names
+        assert "miR-4281" not in names
+        assert "Echo" in [text.get_text() for text in ax.get_legend().texts]
+    rows = mv.pl.heatmap(adata[["placenta", "tongue"]], show=False)["mainplot_ax"].get_xticklabels()
+    assert [row.get_text() for row in rows] == ["miR-29a-3p", "let-7a-5p/miR-98", "miR-1-3p/206", "miR-133a-3p"]
+
+
+def test_plots_say_when_nothing_stands_out(cells, sequences):
+    mv.tl.activity(cells, sequences=sequences, motifs=mv.motifs.kmers(5))
+    mv.tl.compare(cells, "group", reference="untreated")
+    volcano = mv.pl.volcano(cells, show=False)
+    assert "no regulator stands out" in volcano.get_title()
+    assert not volcano.texts
+    heatmap = mv.pl.heatmap(cells, groupby="group", show=False)["mainplot_ax"]
+    for ax in heatmap, mv.pl.ranking(cells, "c0", show=False):
+        assert [text.get_text()[:23] for text in ax.texts] == ["No regulator stands out"]
 
 
 def test_plots_of_one_motif(mdata):

@@ -76,7 +76,7 @@ def test_families_are_found_by_any_member():
     assert human["hsa-miR-122-5p"].table["site"].tolist() == ["ACACTCC"]
     assert human[["miR-206", "HSA-MIR-1-3P", "ACATTCC", "miR-98-5p"]].table.index.tolist() == ["miR-1-3p", "let-7a-5p"]
     with pytest.raises(KeyError, match="miR-124-3p"):
-        human["miR-124"]
+        human["miR-124-3"]
 
 
 @pytest.mark.parametrize("name", ["Mouse", "mmu", "mus_musculus"])
@@ -93,7 +93,7 @@ def test_from_mirnas_reads_mappings_and_fasta(tmp_path):
     mirnas = {"a": "UGGAGUGUGACAAUGGUGUUUG", "b": "aggagtgtcccc", "c": "UAAGGCACGCGGUGAAUGCCAA"}
     (path := tmp_path / "mature.fa").write_text("".join(f">{name} note\n{s}\n" for name, s in mirnas.items()))
     for table in mv.motifs.from_mirnas(mirnas).table, mv.motifs.from_mirnas(path).table:
-        assert table.to_dict("index") == {
+        assert table[["site", "members"]].to_dict("index") == {
             "a": {"site": "ACACTCC", "members": "a/b"},
             "c": {"site": "GTGCCTT", "members": "c"},
         }

@@ -32,6 +32,11 @@ _PARAMETERS = {
         The axes to draw on.""",
     "motif": """motif
         A motif's name, its site or any member's name.""",
+    "prior": """prior
+        How likely each regulator is to be active, beforehand. By default this is the motif table's `prior`, which
+        for miRNAs follows their conservation; other motifs are equally likely. Instead, give `"uniform"`; weights or
+        mean levels by name, as a Series or mapping; or measured miRNAs, as an AnnData or a table. Only ratios matter.
+        A weight of zero rules a motif out, and motifs that are not named weigh little.""",
     "rng": """rng
         A seed or a generator.""",
     "show": """show

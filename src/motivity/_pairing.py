@@ -117,6 +117,17 @@ def measured_levels(
         raise KeyError(msg)
     mirna = data.mod[mirna_mod]
     samples = shared_samples(modality(data, mod), mirna)
+    return family_levels(mirna, table, layer, scale, samples)
+
+
+def family_levels(
+    mirna: AnnData,
+    table: pd.DataFrame,
+    layer: str | None = None,
+    scale: Scale | Literal["auto"] = "auto",
+    samples: pd.Index | None = None,
+) -> pd.DataFrame:
+    """Return `measured_levels` from the miRNAs alone, for the named samples or for all."""
     expression, scale = correlatable(mirna, layer, scale)
     names = expression.genes.var_names
     matches = match_mirnas(names, table)
@@ -129,7 +140,9 @@ def measured_levels(
         raise ValueError(msg)
     logger.info(f"matched {np.count_nonzero(matches.getnnz(axis=1)):,} of {len(names):,} miRNAs to motifs")
     matches = matches[:, measured].astype(float)
-    values = in_memory(expression.rows.collect("Reading miRNAs"))[mirna.obs_names.get_indexer(samples)]
+    values = in_memory(expression.rows.collect("Reading miRNAs"))
+    if samples is not None:
+        values = values[mirna.obs_names.get_indexer(samples)]
     values = values.toarray().astype(float)
     if scale == "counts":
         if len(names) >= FEWEST_FOR_DEPTH:

@@ -1,7 +1,7 @@
 """Where results are stored, and how a call stores all of them or none."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -25,7 +25,13 @@ COUNTS = "motif_counts"
 WEIGHTS = "motif_weights"
 EXPECTATIONS = "motif_expectations"
 BACKGROUND = "motif_background"
+DECOYS = "motif_decoys"
 GENE_CHECKS = "motif_genes"
+
+# What streamed scores carry, in `obsm` and `varm`, in place of the object that they were made from.
+STREAMED_DECOYS = "decoys"
+STREAMED_PREDICTORS = "predictors"
+STREAMED_LOADINGS = "loadings"
 
 Slot: TypeAlias = Literal["layers", "obsm", "varm", "obs", "var", "raw.varm"]
 
@@ -33,6 +39,17 @@ Slot: TypeAlias = Literal["layers", "obsm", "varm", "obs", "var", "raw.varm"]
 def output_key(key: str, output: str) -> str:
     """Return the `obsm` key of one of a result's arrays."""
     return key if output == "activity" else f"{key}_{output}"
+
+
+def decoy_key(key: str) -> str:
+    """Return the key that a result's decoys are stored under, like a result of their own."""
+    return f"{key}_decoys"
+
+
+def result_keys(key: str, record: Mapping[str, Any]) -> list[str]:
+    """Return the `obsm` keys of a result: the motifs' arrays, and then any of the decoys."""
+    motifs = [output_key(key, output) for output in record["outputs"]]
+    return motifs + [output_key(decoy_key(key), output) for output in record.get("decoys", ())]
 
 
 def read_record(adata: AnnData, *path: str) -> Mapping[str, Any] | None:
@@ -74,11 +91,12 @@ def check_writable(adata: AnnData) -> None:
         raise ValueError(msg)
 
 
-def check_no_collision(adata: AnnData, key: str, outputs: Iterable[str]) -> None:
+def check_no_collision(adata: AnnData, key: str, outputs: Sequence[str]) -> None:
     """Refuse a result whose arrays would replace those of another."""
+    own = set(result_keys(key, {"outputs": outputs, "decoys": outputs}))
     others = {name: result for name, result in (read_record(adata, "results") or {}).items() if name != key}
     for name, result in others.items():
-        if {output_key(key, own) for own in outputs} & {output_key(name, other) for other in result["outputs"]}:
+        if own.intersection(result_keys(name, result)):
             msg = f"key_added={key!r} would overwrite part of the result {name!r}. Choose another name."
             raise ValueError(msg)
 

@@ -6,7 +6,7 @@ then takes its real name.
 
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -53,10 +53,12 @@ class ZarrOutput:
     part_rows: int
 
     @classmethod
-    def open(cls, path: Path, outputs: Sequence[str], shape: tuple[int, int], job: str) -> Self:
-        """Start the output, or take up an unfinished one if it is of the same `job`."""
-        names = ("X", *(f"layers/{output}" for output in outputs[1:]))
-        self = cls(path.absolute(), names, shape[0], int(np.clip(BLOCK_VALUES // shape[1], 1, _LONGEST_PART)))
+    def open(cls, path: Path, widths: Mapping[str, int], n_obs: int, job: str) -> Self:
+        """Start the output, or take up an unfinished one if it is of the same `job`.
+
+        `widths` has the number of columns of each array, by its path in the AnnData.
+        """
+        self = cls(path.absolute(), tuple(widths), n_obs, int(np.clip(BLOCK_VALUES // widths["X"], 1, _LONGEST_PART)))
         draft, job = _draft(path), f"{job}-{self.part_rows}"
         if _job(draft) == job and self._marks.is_dir():
             logger.info(f"resuming {draft}: {len(self.missing()):,} of {len(self._parts):,} parts remain")
@@ -64,10 +66,12 @@ class ZarrOutput:
         if _job(draft) not in {None, job}:
             logger.info(f"{draft} was begun with other data or arguments; starting again")
         group = zarr.create_group(draft, overwrite=True, zarr_format=3, attributes={UNS: job})
-        group.create_group("layers", attributes={"encoding-type": "dict", "encoding-version": "0.1.0"})
-        for name in names:
+        for name in "layers", "obsm":
+            group.create_group(name, attributes={"encoding-type": "dict", "encoding-version": "0.1.0"})
+        for name, width in widths.items():
             # Scores hardly compress. Narrow chunks keep one motif quick to read.
-            chunks = min(self.part_rows, shape[0]), min(_CHUNK_COLUMNS, shape[1])
+            chunks = min(self.part_rows, n_obs), min(_CHUNK_COLUMNS, width)
+            shape = n_obs, width
             group.create_array(name, shape=shape, chunks=chunks, dtype="float32", compressors=None, attributes=_ARRAY)
         self._marks.mkdir()
         return self
@@ -100,7 +104,8 @@ class ZarrOutput:
             raise OSError(msg)
         group = zarr.open_group(draft, mode="r+", use_consolidated=False)
         labels.strings_to_categoricals()
-        elements = {"obs": labels.obs, "var": labels.var, "obsm": dict(labels.obsm), "uns": dict(labels.uns)}
+        elements = {"obs": labels.obs, "var": labels.var, "varm": dict(labels.varm), "uns": dict(labels.uns)}
+        elements |= {f"obsm/{name}": array for name, array in labels.obsm.items()}
         with ad.settings.override(auto_shard_zarr_v3=False, allow_write_nullable_strings=True):
             for name, element in elements.items():
                 ad.io.write_elem(group, name, element)

@@ -7,11 +7,12 @@ from typing import Any, get_args
 
 from anndata import AnnData, read_zarr, settings
 
-from motivity import get, motifs, tl
+from motivity import motifs, tl
+from motivity._cli._tables import score_table, summary
 from motivity._files import replacing
 from motivity._io import read_table
 from motivity._io._backed import open_backed
-from motivity._io._write import TABLE_SUFFIXES, score_table, write_table
+from motivity._io._write import TABLE_SUFFIXES, write_table
 from motivity._log import listing
 from motivity._methods import METHODS
 from motivity._modality import Data, modality
@@ -81,7 +82,9 @@ def _run(options: argparse.Namespace) -> None:
             if output.suffix.lower() == ".h5ad":
                 adata.write_h5ad(draft)
             else:
-                write_table(score_table(get.activity(adata), long=options.long), draft)
+                table, calls = score_table(adata, long=options.long)
+                write_table(table, draft)
+                print(summary(calls, adata.obs_names))
     print(f"Wrote {output}")
 
 

@@ -4,11 +4,26 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from motivity import datasets, get, motifs, tl
+from motivity._cli._tables import summary
 from motivity._files import replacing
 
-_TISSUES = ["cerebral_cortex", "skeletal_muscle", "heart_muscle", "liver", "bone_marrow", "thymus"]
-_N_TOP = 3
+_TISSUES = [
+    "cerebral_cortex",
+    "spinal_cord",
+    "pituitary_gland",
+    "skeletal_muscle",
+    "heart_muscle",
+    "smooth_muscle",
+    "liver",
+    "pancreas",
+    "bone_marrow",
+    "thymus",
+    "placenta",
+]
+_N_ROWS = 15
 
 
 def add_command(commands: Any) -> None:
@@ -24,14 +39,14 @@ def _run(options: argparse.Namespace) -> None:
     with replacing(options.output) as draft:
         adata = datasets.tissues()
         tl.activity(adata, sequences=datasets.example_utrs(), motifs=motifs.mirna("human"))
-        scores = get.activity(adata).to_df()
+        calls = get.top_regulators(adata)
 
-        print(f"The most active of {scores.shape[1]:,} miRNA families (activity is -ln p):")
-        for tissue in _TISSUES:
-            top = scores.loc[tissue].nlargest(_N_TOP)
-            print(f"  {tissue:18}" + "".join(f"{f'{name} ({value:.0f})':24}" for name, value in top.items()).rstrip())
+        print("The miRNAs that are more (+) or less (-) active than in the median tissue, with -ln p:")
+        print(summary(calls[calls["group"].isin(_TISSUES)], pd.Index(_TISSUES)))
 
-        shown = scores[scores.max().nlargest(15).index].T
+        strongest = calls["activity"].abs().groupby(calls["motif"]).max().nlargest(_N_ROWS)
+        scores = get.activity(adata, motifs=strongest.index)
+        shown = scores.to_df().set_axis(scores.var["label"], axis=1).T
         shown = shown.iloc[:, shown.to_numpy().argmax(axis=0).argsort(kind="stable")]
         figure = Figure(figsize=(12, 6), layout="constrained")
         ax = figure.subplots()

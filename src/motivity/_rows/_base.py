@@ -131,8 +131,8 @@ class Rows(ABC):
         """Return the whole matrix: dense, CSR or lazy, like its source."""
 
     @abstractmethod
-    def score(self, scorer: Scorer, n_outputs: int, width: int, description: str) -> list[Any]:
-        """Stack the scorer's float32 results for every block into `n_outputs` arrays of `width` columns."""
+    def score(self, scorer: Scorer, widths: Sequence[int], description: str) -> list[Any]:
+        """Stack the scorer's float32 results for every block into arrays with the given numbers of columns."""
 
     @abstractmethod
     def write(self, scorer: Scorer, sink: Sink, description: str) -> None:

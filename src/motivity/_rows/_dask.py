@@ -69,10 +69,11 @@ class DaskRows(Rows):
         parts = self._per_chunk(_collect, self.is_sparse)
         return self._stack(parts, self.shape[1], meta if self.is_sparse else meta.toarray())
 
-    def score(self, scorer: Scorer, n_outputs: int, width: int, description: str) -> list[da.Array]:
+    def score(self, scorer: Scorer, widths: Sequence[int], description: str) -> list[da.Array]:
         """Return the scorer's results as lazy arrays, which share their work when computed together."""
-        parts, meta = self._per_chunk(_score, scorer, width), np.empty((0, 0), np.float32)
-        return [self._stack([part[output] for part in parts], width, meta) for output in range(n_outputs)]
+        parts = self._per_chunk(_score, scorer, max(widths))
+        meta = np.empty((0, 0), np.float32)
+        return [self._stack([part[output] for part in parts], width, meta) for output, width in enumerate(widths)]
 
     def write(self, scorer: Scorer, sink: Sink, description: str) -> None:
         """Have the workers score and store the parts that the sink still lacks."""

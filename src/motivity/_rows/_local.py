@@ -95,7 +95,7 @@ class LocalRows(Rows):
     def collect(self, description: str) -> np.ndarray | sparse.csr_matrix:
         """Return the whole matrix in memory."""
         if not self.is_sparse:
-            return self.score(lambda block: [block.to_csr().toarray()], 1, self.shape[1], description)[0]
+            return self.score(lambda block: [block.to_csr().toarray()], [self.shape[1]], description)[0]
         data, indices = np.empty(0, np.float32), np.empty(0, np.int32)
         indptr = np.zeros(self.shape[0] + 1, np.int64)
         for block in self._map(lambda block: block, description):
@@ -110,16 +110,16 @@ class LocalRows(Rows):
             data[filled:needed], indices[filled:needed] = block.data, block.indices
         return sparse.csr_matrix((data[: indptr[-1]], indices[: indptr[-1]], indptr), shape=self.shape)
 
-    def score(self, scorer: Scorer, n_outputs: int, width: int, description: str) -> list[np.ndarray]:
+    def score(self, scorer: Scorer, widths: Sequence[int], description: str) -> list[np.ndarray]:
         """Fill arrays in memory with the scorer's results."""
-        require_room(n_outputs, self.shape[0], width)
-        outputs = [np.empty((self.shape[0], width), np.float32) for _ in range(n_outputs)]
+        require_room(self.shape[0], widths)
+        outputs = [np.empty((self.shape[0], width), np.float32) for width in widths]
 
         def fill(block: Block) -> None:
             for output, values in zip(outputs, scorer(block), strict=True):
                 output[block.span] = values
 
-        deque(self._map(fill, description, width), maxlen=0)
+        deque(self._map(fill, description, max(widths)), maxlen=0)
         return outputs
 
     def write(self, scorer: Scorer, sink: Sink, description: str) -> None:
@@ -128,9 +128,10 @@ class LocalRows(Rows):
         deque(thread_map(lambda part: sink.store(part, self.score_span(scorer, part)), parts, description), maxlen=0)
 
 
-def require_room(n_arrays: int, n_obs: int, width: int) -> None:
+def require_room(n_obs: int, widths: Sequence[int]) -> None:
     """Refuse float32 results that cannot fit in memory."""
-    require_memory(4 * n_arrays * n_obs * width, f"Results of {n_obs:,} observations by {width:,} columns", _TOO_LARGE)
+    what = f"Results of {n_obs:,} observations by {max(widths):,} columns"
+    require_memory(4 * n_obs * sum(widths), what, _TOO_LARGE)
 
 
 def _grown(values: np.ndarray, capacity: int) -> np.ndarray:

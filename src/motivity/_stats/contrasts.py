@@ -1,144 +1,107 @@
-"""The difference between two sides, for all motifs at once."""
+"""The test of a difference: its variance between replicates, moderated, plus the background. See docs/findings.md."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
-FEWEST_FOR_BACKGROUND = 20
+from motivity._stats.deviates import deviates_of_pvalues, huber_variance
+from motivity._stats.predictors import FEW_GENES
 
-_NEGLIGIBLE = 1e-8
-_MEDIAN_EFFICIENCY = 0.37
+_MOST_PRIOR_DF = 4.0
+"""Real regulators vary between replicates more unevenly than decoys do, so the decoys' variance is trusted no more."""
 
-
-class NotComparableError(ValueError):
-    """The design cannot tell the two sides' difference, or its error."""
+_HUBER_EFFICIENCY = 0.8
+_MOST_OVERSTATED = 0.75
+_CARRIED_SHARE = 0.5
+_NEGLIGIBLE = 1e-12
 
 
 class Contrast(NamedTuple):
-    """An estimate per motif, with its standard error and the degrees of freedom of that."""
+    """An estimate per motif, with its variance and the degrees of freedom of that."""
 
     effect: np.ndarray
-    se: np.ndarray
-    df: np.ndarray | float
+    variance: np.ndarray
+    df: np.ndarray
 
-    def summary(self, tail: float) -> dict[str, np.ndarray]:
-        """Return a t test, and the interval that leaves `tail` on each side."""
-        from scipy.stats import false_discovery_control
+    def take(self, motifs: np.ndarray) -> "Contrast":
+        """Select motifs."""
+        return Contrast(self.effect[motifs], self.variance[motifs], self.df[motifs])
 
-        (statistic, pvalue), margin = self._test(), -special.stdtrit(self.df, tail) * self.se
-        return {
-            "effect": self.effect,
-            "lower": self.effect - margin,
-            "upper": self.effect + margin,
-            "statistic": statistic,
-            "pvalue": pvalue,
-            "fdr": false_discovery_control(pvalue),
-        }
+    def scaled(self, factors: np.ndarray) -> "Contrast":
+        """Change each motif's unit."""
+        return Contrast(self.effect * factors, self.variance * factors**2, self.df)
 
-    def with_background(self, scales: np.ndarray) -> "Contrast":
+    @property
+    def statistic(self) -> np.ndarray:
+        """Student's t."""
+        return np.divide(self.effect, np.sqrt(self.variance), out=np.zeros_like(self.effect), where=self.variance > 0)
+
+    @property
+    def pvalue(self) -> np.ndarray:
+        """The two-sided tail probability."""
+        return 2 * special.stdtr(self.df, -np.abs(self.statistic))
+
+    def margin(self, tail: float) -> np.ndarray:
+        """Return half the width of the interval that leaves `tail` on each side."""
+        return -special.stdtrit(self.df, tail) * np.sqrt(self.variance)
+
+    def moderated(self, decoys: "Contrast") -> "Contrast":
+        """Shrink the variances towards the decoys', as limma does towards all genes' (Smyth 2004)."""
+        varying = decoys.take(decoys.variance > 0)
+        if len(varying.df) < 2:
+            return self
+        # Sample variances about a common prior follow a scaled F distribution, fitted by the moments of their logs.
+        logs = np.log(varying.variance) - special.digamma(varying.df / 2) + np.log(varying.df / 2)
+        excess = logs.var(ddof=1) - special.polygamma(1, varying.df / 2).mean()
+        candidates = np.geomspace(1000, 0.1, 200)
+        fitted_df = np.interp(excess, special.polygamma(1, candidates / 2), candidates)
+        prior_variance = np.exp(logs.mean() + special.digamma(fitted_df / 2) - np.log(fitted_df / 2))
+        prior_df = min(fitted_df, _MOST_PRIOR_DF)
+        df = prior_df + self.df
+        return Contrast(self.effect, (prior_df * prior_variance + self.df * self.variance) / df, df)
+
+    def with_background(self, decoys: "Contrast") -> "Contrast":
         """Add the variance that every motif picks up from genes that differ for other reasons.
 
-        Those differences repeat in each donor, so replicates cannot reveal them. Their sd is a multiple of `scales`,
-        the least at which the median motif has p = ½.
+        Those differences repeat in each replicate, so replicates cannot reveal them. The background is the variance
+        at which the decoys' p-values are uniform. It is negative where replicates overstate the noise, by differing in
+        ways that cancel, as in an unnamed pairing.
         """
         from scipy.optimize import brentq
 
-        # The degrees of freedom must not rise for a motif whose own error is small by chance.
-        own = np.maximum(self.se, scales * np.median(self.se / scales)) ** 2
+        typical = float(np.median(decoys.variance))
+        n_decoys = len(decoys.effect)
 
-        def widened(multiple: float) -> Contrast:
-            shared = (multiple * scales) ** 2
-            share = np.divide(own, own + shared, out=np.ones_like(own), where=own + shared > 0)
-            df = 1 / (share**2 / self.df + (1 - share) ** 2 / (_MEDIAN_EFFICIENCY * len(scales)))
-            return Contrast(self.effect, np.sqrt(self.se**2 + shared), df)
+        def excess(background: float) -> float:
+            pvalues = decoys._widened(background, typical, n_decoys).pvalue
+            return float(huber_variance(deviates_of_pvalues(pvalues) ** 2)) - 1
 
-        def excess(multiple: float) -> float:
-            return float(np.median(widened(multiple)._test()[1])) - 0.5
+        ample = 2 * float(np.max(decoys.effect**2))
+        least = -_MOST_OVERSTATED * typical or _NEGLIGIBLE * ample
+        background = least if excess(least) <= 0 else brentq(excess, least, ample, xtol=_NEGLIGIBLE * ample)
+        return self._widened(background, typical, n_decoys)
 
-        return self if excess(0) >= 0 else widened(brentq(excess, 0, 2 * np.max(np.abs(self.effect) / scales)))
+    def _widened(self, background: float, typical: float, n_decoys: int) -> "Contrast":
+        # A negative background takes from a motif no more than from the typical decoy: the rest is its own.
+        reach = 1 if background >= 0 else np.minimum(self.variance / typical, 1)
+        # Satterthwaite's degrees of freedom. They must not rise for a motif whose own variance is small by chance.
+        own = np.maximum(self.variance, typical)
+        uncertainty = (own + min(background, 0)) ** 2 / self.df
+        uncertainty += (typical + background) ** 2 / (_HUBER_EFFICIENCY * n_decoys)
+        return Contrast(self.effect, self.variance + background * reach, (own + background) ** 2 / uncertainty)
 
-    def _test(self) -> tuple[np.ndarray, np.ndarray]:
-        statistic = np.divide(self.effect, self.se, out=np.zeros_like(self.se), where=self.se > 0)
-        return statistic, 2 * special.stdtr(self.df, -np.abs(statistic))
+    @property
+    def spread(self) -> float:
+        """The effects' robust variance about zero."""
+        return float(huber_variance(self.effect**2))
 
+    def without_few_genes(self, shares: np.ndarray) -> "Contrast":
+        """Test without them the effects of which `FEW_GENES` genes make over half, given those genes' shares.
 
-class Units(NamedTuple):
-    """Sums over the observations of one donor and one label. A comparison puts each on side 0, 1, or neither (-1)."""
-
-    donors: np.ndarray
-    sizes: np.ndarray
-    sums: np.ndarray
-    squares: np.ndarray
-    covariates: np.ndarray
-
-    def between_observations(self, side: np.ndarray) -> tuple[Contrast, np.ndarray, bool]:
-        """Return Welch's contrast, the number of observations on each side, and that nothing is paired."""
-        n = self._by_donor(self.sizes[:, None], side).sum(axis=0)
-        _require_replicates(n[:, 0], "observations")
-        sums, squares = (self._by_donor(x, side).sum(axis=0) for x in (self.sums, self.squares))
-        means = sums / n
-        variances = np.maximum(squares / n - means**2, 0) / (n - 1)
-        total = variances.sum(axis=0)
-        shares = np.divide(variances, total, out=np.ones_like(variances), where=total > 0)
-        df = 1 / (shares**2 / (n - 1)).sum(axis=0)
-        return Contrast(means[0] - means[1], np.sqrt(total), df), n[:, 0].astype(int), False
-
-    def between_donors(self, side: np.ndarray) -> tuple[Contrast, np.ndarray, bool]:
-        """Return the contrast of the donors' means, the number of donors on each side, and whether any is on both."""
-        sizes = self._by_donor(self.sizes[:, None], side)
-        present = sizes[..., 0] > 0
-        _require_replicates(present.sum(axis=0), "donors")
-        contrast = _clustered(sizes, self._by_donor(self.sums, side), self._by_donor(self.covariates, side))
-        return contrast, present.sum(axis=0), bool(present.all(axis=1).any())
-
-    def _by_donor(self, values: np.ndarray, side: np.ndarray) -> np.ndarray:
-        used, n_donors = np.flatnonzero(side >= 0), self.donors.max() + 1
-        entries = np.ones(len(used)), (2 * self.donors[used] + side[used], used)
-        return (sparse.csr_array(entries, (2 * n_donors, len(side))) @ values).reshape(n_donors, 2, values.shape[1])
-
-
-def _require_replicates(n: np.ndarray, what: str) -> None:
-    if n.min() < 2:
-        msg = f"the two sides have {n[0]:.0f} and {n[1]:.0f} {what}, but each needs two"
-        raise NotComparableError(msg)
-
-
-def _clustered(sizes: np.ndarray, sums: np.ndarray, covariate_sums: np.ndarray) -> Contrast:
-    """Regress the mean of each donor and side on the side and covariates. Arrays are donors × 2 sides × columns.
-
-    The variance is clustered by donor, with the small-sample correction and the degrees of freedom of Bell and
-    McCaffrey (2002). It gives the paired t test where every donor is on both sides, and Welch's variance where none is.
-    """
-    present, divisor = sizes.reshape(-1, 1) > 0, np.maximum(sizes, 1).reshape(-1, 1)
-    means = sums.reshape(len(divisor), -1) / divisor
-    basis = _basis(present, covariate_sums.reshape(len(divisor), covariate_sums.shape[2]) / divisor)
-    side = present[:, 0] * np.tile([1.0, 0.0], len(sizes))
-    side -= basis @ (basis.T @ side)
-    if side @ side < _NEGLIGIBLE:
-        msg = "the covariates or the control's batches alone tell the two sides apart"
-        raise NotComparableError(msg)
-    weights, basis = side / (side @ side), np.column_stack([basis, side / np.sqrt(side @ side)])
-    residuals = (means - basis @ (basis.T @ means)).reshape(sums.shape)
-
-    # Fitting shrinks a donor's residuals by I - H; the inverse root of that block undoes it.
-    blocks = basis.reshape(len(sizes), 2, -1)
-    kept, axes = np.linalg.eigh(np.eye(2) - blocks @ blocks.mT)
-    inflation = np.where(kept > _NEGLIGIBLE, np.maximum(kept, _NEGLIGIBLE) ** -0.5, 0)
-    adjusted = np.einsum("dik,dk,djk,dj->di", axes, inflation, axes, weights.reshape(-1, 2))
-    own, fitted = (adjusted**2).sum(axis=1), np.einsum("di,dip->dp", adjusted, blocks)
-    lost = (fitted**2).sum(axis=1)
-    if (own - lost).sum() < _NEGLIGIBLE * (weights @ weights):
-        msg = "the covariates leave no replicate to measure the noise with"
-        raise NotComparableError(msg)
-    df = (own - lost).sum() ** 2 / (own @ (own - 2 * lost) + ((fitted.T @ fitted) ** 2).sum())
-    se = np.linalg.norm(np.einsum("di,dim->dm", adjusted, residuals), axis=0)
-    return Contrast(weights @ means, np.where(se > 1e-12 * np.abs(means).max(axis=0), se, 0), df)
-
-
-def _basis(present: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-    """Return an orthonormal basis of the intercept and the covariates, whatever their units."""
-    columns = np.column_stack([present, covariates])
-    norms = np.linalg.norm(columns, axis=0)
-    vectors, values, _ = np.linalg.svd(columns[:, norms > 0] / norms[norms > 0], full_matrices=False)
-    return vectors[:, values > _NEGLIGIBLE]
+        Such an effect keeps at most the evidence of their agreeing in sign, which is a t of √3.
+        """
+        size = np.abs(self.statistic)
+        allowed = np.maximum(size * (1 - shares), np.sqrt(FEW_GENES))
+        is_carried = (shares > _CARRIED_SHARE) & (size > allowed)
+        return self._replace(variance=np.where(is_carried, (self.effect / allowed) ** 2, self.variance))

@@ -15,7 +15,9 @@ R = TypeVar("R")
 _BLOCK_VALUES = 2**23
 
 
-def map_rows(function: Callable[..., R], arrays: Sequence[Any], description: str) -> Iterator[R]:
+def map_rows(
+    function: Callable[..., R], arrays: Sequence[Any], description: str, *, most_rows: int = _BLOCK_VALUES
+) -> Iterator[R]:
     """Yield `function(span, *blocks)` in order. Lazy arrays are computed together, one chunk at a time."""
     is_lazy = hasattr(arrays[0], "dask")
 
@@ -29,15 +31,26 @@ def map_rows(function: Callable[..., R], arrays: Sequence[Any], description: str
 
     n_rows, width = arrays[0].shape
     if is_lazy:
-        parts = [slice(*ends) for ends in pairwise(np.cumsum([0, *arrays[0].chunks[0]]).tolist())]
+        parts = [slice(*ends) for ends in pairwise(np.cumsum([0, *arrays[0].chunks[0]]).tolist()) if ends[0] < ends[1]]
     else:
-        parts = spans(n_rows, _BLOCK_VALUES // width)
+        parts = spans(n_rows, min(_BLOCK_VALUES // width, most_rows))
     return thread_map(run, parts, description)
 
 
-def group_sums(values: Any, codes: np.ndarray, n_groups: int) -> np.ndarray:
-    """Return the sums, and the sums of squares, of each group's rows. Rows of group -1 are left out."""
-    return _by_group(lambda _, local, out, block: _add_powers(block, local, out), [values], codes, n_groups, 2)
+def group_sums(
+    values: Any,
+    codes: np.ndarray,
+    n_groups: int,
+    *,
+    with_squares: bool = False,
+    transform: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> np.ndarray:
+    """Return the sums of each group's rows, stacked on their sums of squares. Rows of group -1 are left out."""
+
+    def add(_groups: np.ndarray, local: np.ndarray, out: np.ndarray, block: np.ndarray) -> None:
+        _add_powers(block if transform is None else transform(block), local, out)
+
+    return _by_group(add, [values], codes, n_groups, 2 if with_squares else 1)
 
 
 def group_means(values: Any, codes: np.ndarray, n_groups: int) -> np.ndarray:
@@ -60,19 +73,6 @@ def typical_sds(means: Any, sds: Any) -> np.ndarray:
     return np.sqrt(np.divide(n, precision, out=np.ones_like(n), where=n > 0))
 
 
-def largest(values: Any, n: int, sign: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the columns and the values of each row's `n` largest entries, or with sign -1 its smallest, in order."""
-
-    def find(_: slice, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        columns = np.argpartition(-sign * block, n - 1, axis=1)[:, :n]
-        found = np.take_along_axis(block, columns, 1)
-        order = np.argsort(-sign * found, axis=1, kind="stable")
-        return np.take_along_axis(columns, order, 1), np.take_along_axis(found, order, 1)
-
-    columns, found = zip(*map_rows(find, [values], "Ranking motifs"), strict=True)
-    return np.concatenate(columns), np.concatenate(found)
-
-
 def _by_group(add: Callable[..., None], arrays: list[Any], codes: np.ndarray, n_groups: int, n_sums: int) -> np.ndarray:
     def summarise(span: slice, *blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         groups = np.unique(codes[span][codes[span] >= 0])
@@ -91,11 +91,12 @@ def _by_group(add: Callable[..., None], arrays: list[Any], codes: np.ndarray, n_
 def _add_powers(values: np.ndarray, codes: np.ndarray, out: np.ndarray) -> None:
     for row, group in enumerate(codes):
         if group >= 0:
-            sums, squares = out[0, group], out[1, group]
+            sums = out[0, group]
             for column in range(len(sums)):
-                value = np.float64(values[row, column])
-                sums[column] += value
-                squares[column] += value * value
+                sums[column] += values[row, column]
+            for squares in out[1:, group]:
+                for column in range(len(squares)):
+                    squares[column] += np.float64(values[row, column]) ** 2
 
 
 @kernel

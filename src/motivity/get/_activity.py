@@ -9,7 +9,7 @@ from anndata import AnnData
 
 from motivity._docs import documented
 from motivity._modality import Data, frame, modality, obs_column
-from motivity._slots import RANKS, output_key, read_record, require_record
+from motivity._slots import RANKS, STREAMED_DECOYS, decoy_key, output_key, read_record, require_record, result_keys
 from motivity.motifs._names import locate
 
 
@@ -30,6 +30,13 @@ def result_array(adata: AnnData, key: str, output: str) -> Any:
     if read_record(adata, "scores") is None:
         return adata.obsm[output_key(key, output)]
     return adata.X if output == "activity" else adata.layers[output]
+
+
+def decoy_array(adata: AnnData, key: str, output: str) -> Any:
+    """Return one of the decoys' arrays, or None if the result has none."""
+    is_streamed = read_record(adata, "scores") is not None
+    name = output_key(STREAMED_DECOYS if is_streamed else decoy_key(key), output)
+    return adata.obsm.get(name) if output in list(result_record(adata, key).get("decoys", ())) else None
 
 
 @documented
@@ -67,7 +74,9 @@ def labelled(data: Data, mod: str, table: pd.DataFrame) -> AnnData:
     """Return observations × motifs without values, but with a copy of what plots need."""
     rna = modality(data, mod)
     results = read_record(rna, "results") or {}
-    ours = {RANKS} | {output_key(name, output) for name, result in results.items() for output in result["outputs"]}
+    ours = {RANKS} | {key for name, result in results.items() for key in result_keys(name, result)}
+    if (streamed := read_record(rna, "scores")) is not None:
+        ours |= {output_key(STREAMED_DECOYS, output) for output in streamed.get("decoys", ())}
     obs, obsm = frame(rna.obs).copy(), {name: array.copy() for name, array in rna.obsm.items() if name not in ours}
     if data is not rna:
         shared = [name for name in data.obs if name not in obs and name.partition(":")[0] != mod]

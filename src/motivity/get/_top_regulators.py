@@ -1,14 +1,24 @@
-"""The most active regulators, as a tidy table."""
+"""The regulators that stand out, as a tidy table."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from motivity._docs import documented
+from motivity._log import listing, logger
 from motivity._modality import Data, group_labels, modality
-from motivity._stats.groups import group_means, largest
+from motivity._stats.finemapping import LEAST_LISTED
+from motivity._stats.groups import group_means
+from motivity.get._calls import FDR, calls_if_possible, stands_out
+from motivity.get._group_tests import table_against_control
+from motivity.get._prior import PriorLike
 from motivity.get._scores import scores
+
+Direction = Literal["both", "up", "down"]
+
+_STRENGTHS = {"both": np.abs, "up": np.positive, "down": np.negative}
 
 
 @documented
@@ -17,11 +27,16 @@ def top_regulators(
     groupby: str | None = None,
     *,
     n: int = 10,
-    direction: Literal["up", "down"] = "up",
+    direction: Direction = "both",
+    calls_only: bool = True,
+    prior: PriorLike = None,
     key: str = "activity",
     mod: str = "rna",
 ) -> pd.DataFrame:
-    """List the regulators with the highest mean activity in each group.
+    """List the regulators that stand out from the control in each observation or group, strongest first.
+
+    These are the calls of :func:`motivity.tl.identify`, with their echoes folded into them. Where several motifs
+    share a call, the likeliest is listed. A group's mean is judged against the decoys' means, as in a marker ranking.
 
     Parameters
     ----------
@@ -29,26 +44,67 @@ def top_regulators(
     groupby
         A column of `obs`. By default each observation is its own group.
     n
-        How many to list per group.
+        The most to list per group.
     direction
-        `"down"` lists the lowest activities instead.
+        `"up"` lists only positive activities, and `"down"` only negative ones.
+    calls_only
+        If false, list the `n` greatest activities in that direction, echoes and noise included.
+    {prior}
     {key}
     {mod}
 
     Returns
     -------
-    A table of `group`, `rank` (from 1), `motif` and `activity`, followed by the columns of the motif table.
+    A table of `group`, `rank` (from 1), `motif`, mean `activity`, `pvalue`, `fdr`, `probability`, `echo_of`, and
+    `echoes` (the motifs that it explains), followed by the columns of the motif table. A group in which nothing stands
+    out has no row.
     """
-    if n < 1 or direction not in {"up", "down"}:
-        msg = f"`n` must be at least 1 and `direction` 'up' or 'down', not {n!r} and {direction!r}."
+    if n < 1 or direction not in _STRENGTHS:
+        msg = f"`n` must be at least 1 and `direction` 'both', 'up' or 'down', not {n!r} and {direction!r}."
         raise ValueError(msg)
     rna = modality(adata, mod)
-    (values, motifs), groups = scores(rna, key, "activity"), rna.obs_names
-    if groupby is not None:
+    motifs = scores(rna, key, "activity")[1]
+    if groupby is None:
+        groups = rna.obs_names
+        also = None if calls_only else partial(_greatest, min(n, len(motifs)), direction)
+        table = calls_if_possible(adata, key, mod, np.ones(rna.n_obs, bool), prior, also)
+    else:
         labels = group_labels(adata, groupby, mod)
-        values, groups = group_means(values, labels.codes, len(labels.categories)), labels.categories
-    n = min(n, len(motifs))
-    columns, activities = largest(values, n, 1 if direction == "up" else -1)
-    chosen = motifs.iloc[columns.ravel()].reset_index(names="motif")
-    table = {"group": groups.repeat(n), "rank": np.tile(np.arange(1, n + 1), len(groups)), "motif": chosen.pop("motif")}
-    return pd.concat([pd.DataFrame(table | {"activity": activities.ravel()}), chosen], axis=1)
+        groups = labels.categories
+        table = group_calls(adata, key, mod, labels, prior)
+
+    strengths = _STRENGTHS[direction](table["activity"].to_numpy())
+    table = table.assign(echoes=_echoes(table), strength=strengths, position=table.index).reset_index(drop=True)
+    if calls_only:
+        table = table[stands_out(table, table["position"]) & (strengths > 0)]
+    table = table.sort_values(["position", "strength"], ascending=[True, False]).groupby("position").head(n)
+    if len(quiet := groups.delete(table["position"].unique())):
+        logger.info(f"no regulator stands out in {listing(quiet)}")
+
+    table = table.assign(group=groups[table["position"]], rank=table.groupby("position").cumcount() + 1)
+    columns = ["group", "rank", "motif", "activity", "pvalue", "fdr", "probability", "echo_of", "echoes"]
+    return table[columns].join(motifs, on="motif").reset_index(drop=True)
+
+
+def group_calls(data: Data, key: str, mod: str, labels: pd.Categorical, prior: PriorLike) -> pd.DataFrame:
+    """Return each group's motifs with their mean activity. The table's index is the group's position."""
+    values, motifs = scores(modality(data, mod), key, "activity")
+    table = table_against_control(data, key, mod, labels, prior)
+    positions = table["group"].cat.codes.to_numpy()
+    means = group_means(values, labels.codes, len(labels.categories))
+    return table.assign(activity=means[positions, motifs.index.get_indexer(table["motif"])]).set_axis(positions)
+
+
+def _greatest(n: int, direction: Direction, activity: np.ndarray) -> np.ndarray:
+    columns = np.argpartition(-_STRENGTHS[direction](activity), n - 1, axis=1)[:, :n]
+    marked = np.zeros(activity.shape, bool)
+    np.put_along_axis(marked, columns, True, axis=1)
+    return marked
+
+
+def _echoes(table: pd.DataFrame) -> np.ndarray:
+    """Join the names of each row's notable echoes, strongest first."""
+    is_notable = (table["fdr"] < FDR) | (table["probability"] > LEAST_LISTED)
+    echoes = table[table["echo_of"].notna() & is_notable].sort_values("pvalue")
+    names = echoes["motif"].groupby([echoes.index, echoes["echo_of"].to_numpy(object)]).agg(", ".join).to_dict()
+    return np.array([names.get(row, "") for row in zip(table.index, table["motif"], strict=True)], object)

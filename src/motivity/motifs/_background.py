@@ -6,16 +6,20 @@ from motivity._parallel import spans, thread_map
 from motivity.motifs._seed_sites import SeedIndex
 from motivity.sequences._encoded import Encoded
 
-_N_DECOYS = 192
+N_DECOYS = 192
 
-BASE_COUNTS, FOURMER_COUNTS, DECOY_WEIGHTS = slice(0, 4), slice(4, 260), slice(260, 260 + _N_DECOYS)
+# Steps of the golden ratio spread evenly over all 7-mers.
+_DECOY_CODES = np.arange(1, N_DECOYS + 1) * 10_127 % 4**7
+DECOY_LETTERS = ((_DECOY_CODES[:, None] >> (2 * np.arange(6, -1, -1))) & 3).astype(np.uint8)
+"""Decoys × 7 base codes: the sites of a fixed set of arbitrary seeds."""
+
+BASE_COUNTS, FOURMER_COUNTS, DECOY_WEIGHTS = slice(0, 4), slice(4, 260), slice(260, 260 + N_DECOYS)
 """The columns of the background."""
 
 
 def background(sequences: Encoded) -> np.ndarray:
-    """Return, by gene, counts of bases and 4-mers, and the site weights of a fixed set of arbitrary seeds."""
-    words = np.arange(1, _N_DECOYS + 1) * 10_127 % 4**7  # steps of the golden ratio spread evenly over all 7-mers
-    decoys = SeedIndex.of((words[:, None] >> 2 * np.arange(6, -1, -1) & 3).astype(np.uint8))
+    """Return, by gene, counts of bases and 4-mers, and the site weights of the decoys."""
+    decoys = SeedIndex.of(DECOY_LETTERS)
 
     def describe(genes: slice) -> np.ndarray:
         block = sequences[genes]

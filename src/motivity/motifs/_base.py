@@ -32,6 +32,8 @@ class Sites(NamedTuple):
     """Genes × features of the sequences, where there are any; see `motivity.motifs._background`."""
     words: Sequence[str] = ()
     """The motif table's `site` column."""
+    decoys: sparse.csr_matrix | None = None
+    """Genes × decoys, int32: their counts; see `motivity.motifs._decoys`."""
 
     def take(self, genes: np.ndarray) -> Self:
         """Select genes by position."""

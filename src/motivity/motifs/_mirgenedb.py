@@ -10,6 +10,7 @@ from motivity._log import listing
 from motivity._species import COMMON_NAMES
 from motivity.datasets._download import fetch
 from motivity.motifs._base import Motifs
+from motivity.motifs._conservation import with_conservation
 from motivity.motifs._mirbase import mirbase, resolve_species, species_by_prefix
 from motivity.motifs._mirna import by_number, families
 from motivity.motifs._names import SPECIES_PREFIX
@@ -52,7 +53,10 @@ def _with_mirbase_names(families: Motifs, matures: dict[str, str]) -> Motifs:
         everyone = [*sorted(known, key=by_number), *family]
         names.append(SPECIES_PREFIX.sub("", everyone[0]))
         members.append("/".join(everyone))
-    return replace(families, table=families.table.assign(members=members).set_axis(names))
+    table = families.table.assign(members=members).set_axis(names)
+    # Each miRNA is now listed under both of its names, but must weigh only once.
+    labels = with_conservation(table, mirbase().get(families.species or "", {}))["label"]
+    return replace(families, table=table.assign(label=labels))
 
 
 def mirgenedb(source: str | PathLike[str], *, species: str | None = None) -> Motifs:

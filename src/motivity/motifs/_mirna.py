@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from motivity.motifs._base import Motifs
+from motivity.motifs._conservation import with_conservation
 from motivity.motifs._mirbase import mirbase, resolve_species
 from motivity.motifs._names import SPECIES_PREFIX
 from motivity.motifs._seed_sites import SeedIndex
@@ -40,6 +41,7 @@ def by_number(name: str) -> tuple[bool, list[str | int]]:
 
 def families(mirnas: Iterable[tuple[str, str]], species: str | None) -> SeedFamilies:
     sites: dict[str, str] = {}
+    sequences: dict[str, str] = {}
     for name, sequence in mirnas:
         dna = as_dna(sequence.strip())
         if not (re.fullmatch(r"[A-Z][ACGT]{7}[A-Z]*", dna) and len(dna) <= _LONGEST_MIRNA):
@@ -52,6 +54,7 @@ def families(mirnas: Iterable[tuple[str, str]], species: str | None) -> SeedFami
         if sites.setdefault(name, site) != site:
             msg = f"Two miRNAs with different seeds are called {name!r}. Rename one."
             raise ValueError(msg)
+        sequences[name] = dna
     if not sites:
         msg = "No miRNA was given. Pass at least one name and mature sequence."
         raise ValueError(msg)
@@ -60,8 +63,9 @@ def families(mirnas: Iterable[tuple[str, str]], species: str | None) -> SeedFami
         members[sites[name]].append(name)
     leaders = pd.Index([family[0] for family in members.values()])
     bare = leaders.str.replace(SPECIES_PREFIX, "", regex=True)
-    table = {"site": list(members), "members": ["/".join(family) for family in members.values()]}
-    return SeedFamilies(pd.DataFrame(table, index=bare.where(~bare.duplicated(keep=False), leaders)), species)
+    columns = {"site": list(members), "members": ["/".join(family) for family in members.values()]}
+    table = pd.DataFrame(columns, index=bare.where(~bare.duplicated(keep=False), leaders))
+    return SeedFamilies(with_conservation(table, sequences), species)
 
 
 def mirna(species: str) -> Motifs:
@@ -77,7 +81,9 @@ def mirna(species: str) -> Motifs:
 
     Returns
     -------
-    One motif per family. Its `site` is the DNA 7-mer that pairs with the seed.
+    One motif per family. Its `site` is the DNA 7-mer that pairs with the seed, and its `label` adds the
+    well-known members to the name. `n_species` counts the species that have its most conserved member, and `prior` is
+    the weight that :func:`motivity.tl.identify` gives it.
     """
     name = resolve_species(species)
     return families(mirbase()[name].items(), name)

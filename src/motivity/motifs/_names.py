@@ -7,9 +7,24 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from motivity._log import listing
+from motivity._log import listing, logger
 
 SPECIES_PREFIX = re.compile(r"^[a-z]{3,4}\d?-(?=mir|let|lin|lsy|bantam)", re.IGNORECASE)
+_SISTER_AND_ARM = re.compile(r"(?<=\d)[a-z]*(-\d+)?(-[35]p)?$")
+_ARM = re.compile(r"(-\d+)?-[35]p$")
+
+_CLEAR_LEAD = 2
+"""How many times the prior weight of any other the family must have that a short name stands for."""
+
+
+def stem(name: str) -> str:
+    """Return what the sisters and both arms of a miRNA share: `let-7` for `hsa-let-7a-5p`."""
+    return _SISTER_AND_ARM.sub("", SPECIES_PREFIX.sub("", name).lower(), count=1)
+
+
+def display_names(table: pd.DataFrame) -> pd.Series:
+    """Return what plots and lists call each motif."""
+    return table["label"].astype(str) if "label" in table else table.index.to_series()
 
 
 def _aliases(table: pd.DataFrame) -> dict[str, tuple[int, str]]:
@@ -17,11 +32,39 @@ def _aliases(table: pd.DataFrame) -> dict[str, tuple[int, str]]:
     named = list(enumerate(table.index))
     members = [(i, name) for i, family in enumerate(table["members"]) for name in family.split("/") if name]
     bare = [(i, SPECIES_PREFIX.sub("", name)) for i, name in named + members]
-    return {name.lower(): (i, name) for i, name in reversed([*named, *members, *bare, *enumerate(table["site"])])}
+    others = [*enumerate(table["site"]), *enumerate(display_names(table))]
+    return {name.lower(): (i, name) for i, name in reversed([*named, *members, *bare, *others])}
+
+
+def _families_of(short_name: str, aliases: dict[str, tuple[int, str]], table: pd.DataFrame) -> pd.Series:
+    """Return the prior weights, by position and greatest first, of the families that `let-7` or `miR-92a` may mean."""
+    positions = {
+        position for alias, (position, _) in aliases.items() if short_name in {stem(alias), _ARM.sub("", alias)}
+    }
+    weights = pd.Series(table["prior"].to_numpy() if "prior" in table else np.ones(len(table)))
+    return weights[sorted(positions)].sort_values(ascending=False, kind="stable")
+
+
+def _find(name: str, aliases: dict[str, tuple[int, str]], table: pd.DataFrame) -> int:
+    lowered = name.strip().lower()
+    bare = SPECIES_PREFIX.sub("", lowered)
+    if found := aliases.get(lowered) or aliases.get(bare):
+        return found[0]
+    weights = _families_of(bare, aliases, table)
+    if len(weights) == 1 or (len(weights) > 1 and weights.iloc[0] >= _CLEAR_LEAD * weights.iloc[1]):
+        logger.info(f"taking {name!r} for {table.index[weights.index[0]]!r}")
+        return weights.index[0]
+    near = list(table.index[weights.index]) or [aliases[alias][1] for alias in difflib.get_close_matches(bare, aliases)]
+    hint = f"Did you mean {listing(near)}?" if near else f"The motifs are {listing(table.index)}."
+    msg = f"No motif is called {name!r}. {hint}"
+    raise KeyError(msg)
 
 
 def locate(table: pd.DataFrame, names: str | Iterable[str]) -> np.ndarray:
-    """Return the rows of a motif table for names, members' names or sites, with or without a species prefix."""
+    """Return the rows of a motif table for names, members' names or sites, with or without a species prefix.
+
+    A name without its letter or arm stands for the family that is clearly the most conserved, if one is.
+    """
     names = [names] if isinstance(names, str) else list(names)
     if not names:
         msg = "No motif was named. Give at least one name."
@@ -29,14 +72,5 @@ def locate(table: pd.DataFrame, names: str | Iterable[str]) -> np.ndarray:
     positions = table.index.get_indexer(names)
     aliases = _aliases(table) if (positions < 0).any() else {}
     for at in np.flatnonzero(positions < 0):
-        name = str(names[at]).strip().lower()
-        bare = SPECIES_PREFIX.sub("", name)
-        found = aliases.get(name) or aliases.get(bare)
-        if found is None:
-            arms = [alias for alias in (f"{bare}-5p", f"{bare}-3p") if alias in aliases]
-            near = [aliases[alias][1] for alias in arms or difflib.get_close_matches(bare, aliases)]
-            hint = f"Did you mean {listing(near)}?" if near else f"The motifs are {listing(table.index)}."
-            msg = f"No motif is called {names[at]!r}. {hint}"
-            raise KeyError(msg)
-        positions[at] = found[0]
+        positions[at] = _find(str(names[at]), aliases, table)
     return positions

@@ -13,6 +13,7 @@ from motivity._genes import match_genes
 from motivity._log import listing
 from motivity._tables import read_frame
 from motivity.motifs._base import Motifs, Sites
+from motivity.motifs._conservation import with_conservation_by_name
 from motivity.motifs._mirna import mirna
 from motivity.motifs._names import SPECIES_PREFIX
 from motivity.motifs._target_tables import as_pairs
@@ -20,7 +21,7 @@ from motivity.sequences._encoded import Encoded, reverse_complement
 from motivity.sequences._sequences import as_dna
 
 # A list tells nothing of a gene's chance to be on it, so all genes get the same: that of a typical 7-mer site.
-_CHANCE = 0.05
+TARGET_PROBABILITY = 0.05
 # In multiples of a regulator's median weight. TargetScan scores the sponge CDR1as at 300 times a typical target.
 _MOST_WEIGHT = 10
 
@@ -58,12 +59,12 @@ class Targets(Motifs):
         counts = sparse.csr_matrix(
             (np.ones(weights.nnz, np.int32), weights.indices, weights.indptr), weights.shape, copy=True
         )
-        return Sites(
-            counts,
-            weights,
-            np.full((len(var), 1), -np.log1p(-_CHANCE), np.float32),
-            np.zeros(len(self), np.int64),
-        )
+        return Sites(counts, weights, listed_expectations(len(var)), np.zeros(len(self), np.int64))
+
+
+def listed_expectations(n_genes: int) -> np.ndarray:
+    """Return `Sites.expectations` for listed targets, which are all of one class."""
+    return np.full((n_genes, 1), -np.log1p(-TARGET_PROBABILITY), np.float32)
 
 
 def _seed_families(seeds: list[str], species: str | None) -> pd.DataFrame:
@@ -115,4 +116,5 @@ def targets(table: pd.DataFrame | str | PathLike[str], *, species: str | None = 
         pairs["source"] = pairs["source"].map(dict(zip(sources, motifs.index, strict=True)))
     else:
         motifs = pd.DataFrame({"site": "", "members": list(map(_members, sources))}, index=sources)
+    motifs = with_conservation_by_name(motifs, species)
     return Targets(motifs.assign(n_targets=sizes.to_numpy()), species, _pairs=pairs)

@@ -23,14 +23,6 @@ class Words(SequenceMotifs):
         return Encoded.of(self.table["site"]).codes.reshape(len(self), -1)
 
     @cached_property
-    def _columns(self) -> np.ndarray:
-        """The motif of each possible word, or -1."""
-        k = self._letters.shape[1]
-        columns = np.full(4**k, -1, np.int32)
-        columns[self._letters @ 4 ** np.arange(k - 1, -1, -1)] = np.arange(len(self))
-        return columns
-
-    @cached_property
     def _word_classes(self) -> WordClasses:
         return classify(self._letters)
 
@@ -39,10 +31,18 @@ class Words(SequenceMotifs):
         return self._word_classes.labels
 
     def _count(self, sequences: Encoded) -> np.ndarray:
-        return _count_apart(sequences.codes, sequences.offsets, self._columns, *self._letters.shape)
+        return count_words(sequences, self._letters)
 
     def _expect(self, sequences: Encoded) -> np.ndarray:
         return expectations(sequences.composition, self._word_classes)
+
+
+def count_words(sequences: Encoded, letters: np.ndarray) -> np.ndarray:
+    """Return genes × words non-overlapping occurrences, given words × k base codes."""
+    n_words, k = letters.shape
+    columns = np.full(4**k, -1, np.int32)
+    columns[letters @ 4 ** np.arange(k - 1, -1, -1)] = np.arange(n_words)
+    return _count_apart(sequences.codes, sequences.offsets, columns, n_words, k)
 
 
 @kernel

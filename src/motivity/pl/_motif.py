@@ -19,7 +19,7 @@ from motivity._sparse import in_memory
 from motivity._stats.correlation import matched, standardised
 from motivity.get._activity import result_record
 from motivity.get._scores import Subset, scores, subset_mask
-from motivity.motifs._names import locate
+from motivity.motifs._names import display_names, locate
 from motivity.pl._ranked import subset_title
 from motivity.pl._utils import DOWN, NEUTRAL, UP, axes, finish, label, labels
 from motivity.tl._predictive_check import predictive_check
@@ -163,7 +163,7 @@ def pooled(
         drawn.errorbar(table["mean"], y, xerr=table["upper"] - table["mean"], fmt="o", color=UP, markersize=4)
         drawn.axvline(0, color="0.3", linewidth=0.6)
         drawn.set(yticks=y, yticklabels=labels(table["group"]), ylim=(len(y) - 0.5, -0.5), xlabel=effect)
-    drawn.set_title(label(name))
+    drawn.set_title(label(display_names(record["motifs"])[name]))
     return finish(drawn, show, ax)
 
 
@@ -240,4 +240,4 @@ def activity_vs_expression(
 def _one(data: Data, motif: str, key: str, mod: str, output: str = "activity") -> tuple[np.ndarray, str]:
     """Return one motif's values, and its name for a label."""
     values, table = scores(modality(data, mod), key, output, [motif])
-    return np.asarray(values)[:, 0], label(table.index[0])
+    return np.asarray(values)[:, 0], label(display_names(table).iloc[0])

@@ -11,13 +11,18 @@ from motivity._docs import documented
 from motivity._log import listing
 from motivity._modality import Data, modality
 from motivity._slots import require_record
-from motivity._stats.groups import group_means
+from motivity.get._activity import result_record
+from motivity.get._calls import calls_if_possible, stands_out
+from motivity.get._prior import PriorLike
 from motivity.get._scores import Subset, scores, subset_mask
+from motivity.get._top_regulators import group_calls
 from motivity.motifs._base import Motifs
-from motivity.pl._utils import CALL_OUT_WIDTH, DOWN, NEUTRAL, UP, axes, call_out, finish, label
+from motivity.motifs._names import display_names
+from motivity.pl._utils import CALL_OUT_WIDTH, DOWN, NEUTRAL, NOTHING, UP, axes, call_out, finish, label, note
 from motivity.tl._compare import MARKERS
 
 if TYPE_CHECKING:
+    from anndata import AnnData
     from matplotlib.axes import Axes
 
 _SIZE = (6, 3.8)
@@ -30,31 +35,45 @@ def ranking(
     *,
     n: int = 8,
     names: Motifs | None = None,
+    prior: PriorLike = None,
     key: str = "activity",
     mod: str = "rna",
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """Rank all motifs by their mean activity in some observations.
+    """Rank all motifs by their mean activity in some observations, and name those that stand out.
+
+    Calls are filled, and their echoes hollow; see :func:`motivity.get.top_regulators`.
 
     Parameters
     ----------
     {adata}
     {subset}
     n
-        How many motifs to name at each end.
+        The most motifs to name at each end.
     names
         A set such as `mv.motifs.mirna("human")`, whose names replace the k-mers that are their sites.
+    {prior}
     {key}
     {mod}
     {ax}
     {show}
     """
-    values, table = scores(modality(adata, mod), key, "activity")
-    means = group_means(values, subset_mask(adata, subset, mod) - 1, 1)[0]
-    known = {} if names is None else dict(zip(names.table["site"], names.table.index, strict=True))
+    motifs = scores(modality(adata, mod), key, "activity")[1]
+    mask = subset_mask(adata, subset, mod)
+    if mask.sum() == 1:
+        table = calls_if_possible(adata, key, mod, mask, prior, also=np.isfinite)
+    else:
+        table = group_calls(adata, key, mod, pd.Categorical.from_codes(mask - 1, ["subset"]), prior)
+    table = table.sort_values("activity", ascending=False)
+    known = {} if names is None else dict(zip(names.table["site"], display_names(names.table), strict=True))
+    texts = motifs["site"].astype(object).map(known).fillna(display_names(motifs))
+    activity = pd.Series(table["activity"].to_numpy(), texts[table["motif"]])
+    is_call = stands_out(table, table.index)
     drawn = axes(ax, _SIZE)
-    _ranked(drawn, pd.Series(means, [known.get(site, name) for name, site in table["site"].items()]), n, n)
+    _ranked(drawn, activity, is_call, _echoes_of(table, is_call), n)
+    if not is_call.any():
+        note(drawn, NOTHING)
     drawn.set(xlabel="Motif rank", ylabel="Activity", title=subset_title(subset))
     return finish(drawn, show, ax)
 
@@ -73,13 +92,15 @@ def volcano(
 ) -> Axes | None:
     """Draw the effects of a comparison against their p-values.
 
+    Calls are named first, and then other motifs below the FDR. Echoes are hollow, and never named.
+
     Parameters
     ----------
     {adata}
     group
         The group to draw, if several were tested.
     n
-        How many motifs to name on each side.
+        The most motifs to name on each side.
     fdr
         Motifs below this false discovery rate are coloured.
     key
@@ -95,18 +116,37 @@ def volcano(
         msg = f"Set `group` to one of the groups that were tested: {listing(groups, 20)}."
         raise ValueError(msg)
     table = record["table"][record["table"]["group"] == group]
-    x, y = table["effect"].to_numpy(), -np.log10(np.maximum(table["pvalue"].to_numpy(), 1e-300))
-    found, statistic, drawn = table["fdr"].to_numpy() < fdr, table["statistic"].to_numpy(), axes(ax, _SIZE)
-    for shown, colour in (~found, NEUTRAL), (found & (x > 0), UP), (found & (x < 0), DOWN):
-        drawn.scatter(x[shown], y[shown], s=9, color=colour, linewidths=0, rasterized=True)
-    reach, first = (np.abs(x).max() or 1) / (0.94 - 2 * CALL_OUT_WIDTH), table.iloc[0]
+    x = table["effect"].to_numpy()
+    y = -np.log10(np.maximum(table["pvalue"].to_numpy(), 1e-300))
+    # A comparison that version 0.1 stored has no probabilities.
+    has_calls = "probability" in table and table["probability"].notna().any()
+    is_call = stands_out(table, table["group"]) & has_calls
+    is_found = table["fdr"].to_numpy() < fdr
+    is_echo = is_found & (table["echo_of"].notna().to_numpy() if has_calls else False)
+    is_marked = is_call | (is_found & ~is_echo)
+    drawn = axes(ax, _SIZE)
+    is_carried = table["few_genes"].to_numpy() & ~is_found & ~is_call if "few_genes" in table else np.zeros(len(x), bool)
+    if is_carried.any():
+        style = {"s": 7, "marker": "x", "color": "0.8", "linewidths": 0.5, "rasterized": True}
+        drawn.scatter(x[is_carried], y[is_carried], label="Rests on few genes", **style)
+    rest = ~is_carried
+    _scatter(drawn, x[rest], y[rest], is_marked[rest], is_echo[rest], is_up=x[rest] > 0)
+
+    first = table.iloc[0]
     test = MARKERS if first["test"] == MARKERS else f"{first['n_group']} and {first['n_reference']} {first['test']}"
+    counts = f"{is_found.sum():,} at FDR < {fdr:g}"
+    if has_calls:
+        counts = f"{is_call.sum():,} called; {counts}, {is_echo.sum():,} of them echoes"
+    summary = counts if (is_marked | is_echo).any() else NOTHING.lower()
+    drawn.set_title(f"{label(group)} against {label(first['reference'])}, {test}\n{summary}")
+    reach = (np.abs(x).max() or 1) / (0.94 - 2 * CALL_OUT_WIDTH)
     drawn.set(xlim=(-reach, reach), ylim=(0, 1.05 * max(y.max(), 1)), ylabel="−log10 p")
     drawn.set_xlabel("Difference in effect" if record["value"] == "mean" else f"Difference in {record['value']}")
-    drawn.set_title(f"{label(group)} against {label(first['reference'])}\n{test}; {found.sum():,} at FDR < {fdr:g}")
-    for sign in 1, -1:
-        top = np.argsort(-sign * statistic)[: min(n, np.sum(sign * statistic > 0))]
-        call_out(drawn, x[top], y[top], table["motif"].iloc[top], right=sign > 0)
+    texts = _texts(modality(adata, mod), record["key"], table["motif"])
+    order = np.lexsort((-y, ~is_call))
+    for is_side, right in (x > 0, True), (x < 0, False):
+        top = order[(is_marked & is_side)[order]][:n]
+        call_out(drawn, x[top], y[top], texts[top], right=right)
     return finish(drawn, show, ax)
 
 
@@ -133,7 +173,10 @@ def correlations(
     summaries = list(record["test"].index) if "test" in record else []
     mosaic = [["ranked", "ranked", name] for name in summaries] or [["ranked"]]
     panels = plt.subplot_mosaic(mosaic, figsize=(9, 4) if summaries else _SIZE, layout="constrained")[1]
-    _ranked(panels["ranked"], record["table"].set_index("motif")["correlation"], n, 0)
+    table = record["table"].sort_values("correlation", ascending=False)
+    values = pd.Series(table["correlation"].to_numpy(), _texts(modality(mdata, mod), record["key"], table["motif"]))
+    is_leading = (np.arange(len(values)) < n) & (values.to_numpy() > 0)
+    _ranked(panels["ranked"], values, is_leading, np.zeros(len(values), bool), n)
     panels["ranked"].set(xlabel="miRNA family rank", ylabel=f"{record['method'].capitalize()} correlation")
     for name, text in zip(summaries, ("Mean correlation", "90th percentile"), strict=False):
         test = record["test"].loc[name]
@@ -154,14 +197,45 @@ def subset_title(subset: Subset) -> str:
     return label(name) if isinstance(name, str) else ""
 
 
-def _ranked(ax: Axes, values: pd.Series, n_top: int, n_bottom: int) -> None:
-    values = values.sort_values(ascending=False)
-    x, y = np.arange(1, len(values) + 1), values.to_numpy()
-    top, bottom = (x <= n_top) & (y > 0), (x > len(x) - n_bottom) & (y < 0)
-    for shown, colour in (~top & ~bottom, NEUTRAL), (top, UP), (bottom, DOWN):
-        ax.scatter(x[shown], y[shown], s=10, color=colour, linewidths=0, rasterized=True)
+def _texts(rna: AnnData, key: str, motifs: pd.Series) -> np.ndarray:
+    """Return the motifs' labels, or their names if the result has since been removed."""
+    names = motifs.astype(object)
+    try:
+        labels = display_names(result_record(rna, key)["motifs"])
+    except KeyError:
+        return names.to_numpy()
+    return names.map(labels).fillna(names).to_numpy()
+
+
+def _echoes_of(table: pd.DataFrame, is_call: np.ndarray) -> np.ndarray:
+    return table["echo_of"].isin(table["motif"][is_call]).to_numpy()
+
+
+def _scatter(
+    ax: Axes, x: np.ndarray, y: np.ndarray, is_marked: np.ndarray, is_echo: np.ndarray, *, is_up: np.ndarray
+) -> None:
+    """Draw marked points filled and echoes hollow, in the colour of their sign, over the others in grey."""
+    is_plain = ~is_marked & ~is_echo
+    ax.scatter(x[is_plain], y[is_plain], s=9, color=NEUTRAL, linewidths=0, rasterized=True)
+    colours = np.where(is_up, UP, DOWN)
+    if is_echo.any():
+        style = {"s": 9, "facecolors": "white", "linewidths": 0.5, "label": "Echo"}
+        ax.scatter(x[is_echo], y[is_echo], edgecolors=colours[is_echo], **style)
+    ax.scatter(x[is_marked], y[is_marked], s=16, color=colours[is_marked], linewidths=0)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(loc="upper center", frameon=False, fontsize="x-small", handletextpad=0)
+
+
+def _ranked(ax: Axes, values: pd.Series, is_marked: np.ndarray, is_echo: np.ndarray, n: int) -> None:
+    """Draw descending values against their rank, and name up to `n` marked ones at each end."""
+    x = np.arange(1, len(values) + 1)
+    y = values.to_numpy()
+    _scatter(ax, x, y, is_marked, is_echo, is_up=y > 0)
     ax.axhline(0, color="0.4", linewidth=0.6, zorder=0)
-    left, right = CALL_OUT_WIDTH + 0.05, 0.03 + (CALL_OUT_WIDTH + 0.02) * bottom.any()
+    top = np.flatnonzero(is_marked & (y > 0))[:n]
+    bottom = np.flatnonzero(is_marked & (y < 0))[::-1][:n]
+    left = CALL_OUT_WIDTH + 0.05
+    right = left if len(bottom) else 0.03
     width = len(x) / (1 - left - right)
     ax.set(xlim=(1 - left * width, len(x) + right * width), xticks=np.unique(np.linspace(1, len(x), 3).round()))
     call_out(ax, x[top], y[top], values.index[top], right=False)

@@ -12,7 +12,8 @@ from motivity._modality import Data, group_labels, modality
 from motivity.get._activity import labelled
 from motivity.get._scores import scores
 from motivity.get._top_regulators import top_regulators
-from motivity.pl._utils import DIVERGING, finish, label, labels
+from motivity.motifs._names import display_names
+from motivity.pl._utils import DIVERGING, NOTHING, axes, finish, label, labels, note
 
 _ACTIVE = -np.log(0.05)
 _MOST_GROUPS = 200
@@ -84,7 +85,7 @@ def heatmap(
     ----------
     {adata}
     motifs
-        By name, site or any member's name. By default, the most active of each group.
+        By name, site or any member's name. By default, the leading calls of each group, in either direction.
     groupby
         A column of `obs`. By default each observation, of up to 200, is its own group.
     {key}
@@ -99,6 +100,9 @@ def heatmap(
     """
     import scanpy as sc
 
+    motifs = _leading(adata, groupby, key, mod) if motifs is None else motifs
+    if motifs is None:
+        return _nothing(show, options.get("ax"))
     return _by_group(sc.pl.matrixplot, _grouped(adata, motifs, groupby, key, mod), show, options)
 
 
@@ -119,7 +123,7 @@ def dotplot(
     ----------
     {adata}
     motifs
-        By name, site or any member's name. By default, the most active of each group.
+        By name, site or any member's name. By default, the leading calls of each group, in either direction.
     groupby
         A column of `obs`.
     {key}
@@ -134,6 +138,9 @@ def dotplot(
     """
     import scanpy as sc
 
+    motifs = _leading(adata, groupby, key, mod) if motifs is None else motifs
+    if motifs is None:
+        return _nothing(show, options.get("ax"))
     chosen = _grouped(adata, motifs, groupby, key, mod)
     shares = (chosen.to_df().abs() > _ACTIVE).groupby(chosen.obs.iloc[:, 0], observed=True).mean()
     defaults = {"dot_size_df": shares, "size_title": "Cells with\np < 0.05 (%)", "smallest_dot": 8}
@@ -191,27 +198,44 @@ def _chosen(data: Data, motifs: str | Iterable[str], key: str, mod: str) -> AnnD
     if len(table) > _MOST_MOTIFS:
         msg = f"{len(table):,} motifs were named, but a plot has room for {_MOST_MOTIFS}. Choose fewer."
         raise ValueError(msg)
-    chosen = labelled(data, mod, pd.DataFrame(index=labels(table.index)))
+    chosen = labelled(data, mod, pd.DataFrame(index=labels(display_names(table))))
     # scanpy would not know whether a name means the motif or the column.
     chosen.X, chosen.obs = np.asarray(values), chosen.obs.drop(columns=chosen.var_names, errors="ignore")
     return chosen
 
 
-def _grouped(data: Data, motifs: str | Iterable[str] | None, groupby: str | None, key: str, mod: str) -> AnnData:
-    """Return `_chosen` for the observations that have a group, which is the only column of `obs`."""
-    rna = modality(data, mod)
-    groups = (
-        pd.Categorical(rna.obs_names, rna.obs_names.unique()) if groupby is None else group_labels(data, groupby, mod)
-    )
-    n_groups = len(groups.categories)
-    if n_groups > _MOST_GROUPS:
+def _groups(data: Data, groupby: str | None, mod: str) -> pd.Categorical:
+    names = modality(data, mod).obs_names
+    groups = pd.Categorical(names, names.unique()) if groupby is None else group_labels(data, groupby, mod)
+    if (n_groups := len(groups.categories)) > _MOST_GROUPS:
         msg = (
             f"There are {n_groups:,} groups, but a plot has room for {_MOST_GROUPS}. Set `groupby` to a coarser column."
         )
         raise ValueError(msg)
-    if motifs is None:
-        n = int(np.clip(_DEFAULT_MOTIFS // n_groups, 1, 5))
-        motifs = top_regulators(data, groupby, n=n, key=key, mod=mod)["motif"]
+    return groups
+
+
+def _leading(data: Data, groupby: str | None, key: str, mod: str) -> list[str] | None:
+    """Return every group's first call, then every group's second and so on while there is room; None if none."""
+    _groups(data, groupby, mod)
+    calls = top_regulators(data, groupby, key=key, mod=mod)
+    motifs = calls.sort_values("rank", kind="stable")["motif"].unique()[:_DEFAULT_MOTIFS]
+    # Each motif goes where its strongest group is.
+    strongest = calls["activity"].abs().groupby(calls["motif"]).idxmax()
+    return list(strongest[motifs].sort_values().index) or None
+
+
+def _nothing(show: bool | None, ax: Any) -> Any:
+    drawn = axes(ax, (4.5, 0.8))
+    drawn.set_axis_off()
+    note(drawn, f"{NOTHING}.\nName `motifs` to draw them all the same.")
+    return finish({"mainplot_ax": drawn}, show, ax)
+
+
+def _grouped(data: Data, motifs: str | Iterable[str], groupby: str | None, key: str, mod: str) -> AnnData:
+    """Return `_chosen` for the observations that have a group, which is the only column of `obs`."""
+    groups = _groups(data, groupby, mod)
+    n_groups = len(groups.categories)
     chosen, name = _chosen(data, motifs, key, mod), label(groupby or "observation")
     obs = pd.DataFrame({name: groups.rename_categories(labels(groups.categories))}, index=chosen.obs_names)
     colours = chosen.uns.get(f"{groupby}_colors", ())

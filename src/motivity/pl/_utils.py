@@ -17,6 +17,7 @@ DIVERGING = "RdBu_r"
 UP, DOWN, NEUTRAL = "#b2182b", "#2166ac", "0.65"
 CALL_OUT_WIDTH = 0.22
 """The share of the axes that a column of names takes."""
+NOTHING = "No regulator stands out"
 
 _SMALL_FONT = 7
 
@@ -53,6 +54,11 @@ def labels(texts: Iterable[object], longest: int = 30) -> list[str]:
     ]
 
 
+def note(ax: Axes, text: str) -> None:
+    """Write a remark at the top of the axes."""
+    ax.text(0.5, 0.95, text, transform=ax.transAxes, ha="center", va="top", color="0.3")
+
+
 def call_out(ax: Axes, x: np.ndarray, y: np.ndarray, texts: Iterable[object], *, right: bool) -> None:
     """Name points in a column at one side of the axes, in their vertical order, so that no two names overlap."""
     from scipy.optimize import isotonic_regression
@@ -66,7 +72,7 @@ def call_out(ax: Axes, x: np.ndarray, y: np.ndarray, texts: Iterable[object], *,
     heights = isotonic_regression((y[order] - low) / (high - low) - offsets).x
     heights = np.clip(heights, step / 2, 1 - step / 2 - offsets[-1]) + offsets
     line = {"arrowstyle": "-", "color": "0.7", "linewidth": 0.5, "relpos": (0 if right else 1, 0.5), "patchA": None}
-    names = labels(texts, 18)
+    names = labels(texts, 21)
     for at, height in zip(order, heights, strict=True):
         ax.annotate(
             names[at],

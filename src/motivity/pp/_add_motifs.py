@@ -14,6 +14,7 @@ from motivity._modality import Data, frame, modality
 from motivity._slots import (
     BACKGROUND,
     COUNTS,
+    DECOYS,
     EXPECTATIONS,
     GENE_CHECKS,
     WEIGHTS,
@@ -27,6 +28,7 @@ from motivity._sparse import in_memory
 from motivity.datasets._bundled import example_utrs, human_symbols
 from motivity.motifs._background import background
 from motivity.motifs._base import Motifs, Sites
+from motivity.motifs._decoys import decoy_counts, decoy_gene_sets
 from motivity.sequences._encoded import Encoded
 from motivity.sequences._resolve import SequencesLike, resolve_sequences
 
@@ -78,6 +80,8 @@ def add_motifs(adata: Data, motifs: Motifs, *, sequences: SequencesLike | None =
         Site strengths, for motif sets that have them.
     `varm["motif_background"]` : float32
         Counts of bases and 4-mers, and the site strengths of 192 arbitrary seeds, for the default model.
+    `varm["motif_decoys"]` : CSR, int32
+        The counts of those seeds' sites; or, with no sequence to go by, arbitrary gene sets.
     `varm["motif_genes"]` : int64
         Whether the gene has a sequence, and a checksum that ties the row to the gene and the motif set.
     `uns["motivity"]["motifs"]["table"]`
@@ -114,15 +118,17 @@ def find_sites(
     encoded = Encoded.of(gene_sequences(var, motifs, sequences))
     covered = encoded.lengths > 0 if sequences is not None else np.ones(len(var), bool)
     sites = motifs.find(encoded, var)
-    if for_scoring:
-        sites = sites._replace(background=_stand_in_background(var) if sequences is None else background(encoded))
+    if for_scoring and sequences is None:
+        sites = _with_stand_ins(sites, var.index)
+    elif for_scoring:
+        sites = sites._replace(background=background(encoded), decoys=decoy_counts(encoded))
     fingerprint = digest(*motifs.table.index, *_arrays(sites), encoded.lengths)
     found = GeneSites(motifs.table, sites._replace(words=list(motifs.table["site"])), covered, fingerprint)
     for slot, axis in axes.items():
         own = found.take(var.index.get_indexer(axis.var_names))
         checks = np.column_stack([own.covered, _checksums(axis.var_names, fingerprint)])
         matrices = {COUNTS: own.sites.counts, WEIGHTS: own.sites.weights, EXPECTATIONS: own.sites.expectations}
-        matrices |= {BACKGROUND: own.sites.background, GENE_CHECKS: checks}
+        matrices |= {BACKGROUND: own.sites.background, DECOYS: own.sites.decoys, GENE_CHECKS: checks}
         changes.values |= {(slot, key): matrix for key, matrix in matrices.items()}
     table = motifs.table.assign(**{"class": sites.classes})
     stored = [key for key, matrix in matrices.items() if matrix is not None]
@@ -148,6 +154,7 @@ def stored_sites(adata: AnnData, wanted: pd.Index) -> GeneSites:
             classes, words = table["class"].to_numpy(), list(table["site"])
             sites = Sites(in_memory(varm[COUNTS]), weights, np.asarray(varm[EXPECTATIONS]), classes, words=words)
             sites = sites._replace(background=np.asarray(varm[BACKGROUND]) if BACKGROUND in varm else None)
+            sites = sites._replace(decoys=in_memory(varm[DECOYS]) if DECOYS in record["keys"] else None)
             found = GeneSites(table.drop(columns="class"), sites, covered.astype(bool), fingerprint)
             return found.take(names.get_indexer(wanted))
     msg = (
@@ -156,20 +163,21 @@ def stored_sites(adata: AnnData, wanted: pd.Index) -> GeneSites:
     raise ValueError(msg)
 
 
-def _stand_in_background(var: pd.DataFrame) -> np.ndarray | None:
-    """Describe human genes by the bundled UTRs. They miss sites, but serve for length and composition."""
-    if var.index.isin(human_symbols()).sum() < _FEWEST_HUMAN_GENES:
+def _with_stand_ins(sites: Sites, genes: pd.Index) -> Sites:
+    """Describe human genes by the bundled UTRs. They miss sites, but serve for length, composition and decoys."""
+    if genes.isin(human_symbols()).sum() < _FEWEST_HUMAN_GENES:
         logger.warning(
             "without `sequences`, trends in UTR length and composition cannot be allowed for: "
             "use the scores to order regulators, and give sequences for p-values"
         )
-        return None
+        return sites._replace(decoys=decoy_gene_sets(genes))
     logger.info("no `sequences` given: taking UTR length and composition, but no sites, from the example UTRs")
     utrs = example_utrs()
-    features = background(Encoded.of(utrs.get(gene, "") for gene in var.index))
-    known = var.index.isin(list(utrs))
+    encoded = Encoded.of(utrs.get(gene, "") for gene in genes)
+    features = background(encoded)
+    known = genes.isin(list(utrs))
     features[~known] = features[known].mean(axis=0, dtype=float)
-    return features
+    return sites._replace(background=features, decoys=decoy_counts(encoded))
 
 
 def _arrays(sites: Sites) -> list[np.ndarray]:

@@ -5,6 +5,7 @@ from motivity.tl._add_modality import add_modality
 from motivity.tl._compare import compare
 from motivity.tl._correlate_mirna import correlate_mirna
 from motivity.tl._discover import discover
+from motivity.tl._identify import identify
 from motivity.tl._kinetics import kinetics
 from motivity.tl._kinetics_activity import kinetics_activity
 from motivity.tl._kinetics_crps import kinetics_crps
@@ -22,6 +23,7 @@ __all__ = [
     "compare",
     "correlate_mirna",
     "discover",
+    "identify",
     "kinetics",
     "kinetics_activity",
     "kinetics_crps",

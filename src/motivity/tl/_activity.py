@@ -10,14 +10,30 @@ from anndata import AnnData
 
 from motivity._docs import documented
 from motivity._log import logger
-from motivity._methods import METHODS
+from motivity._methods import METHODS, Inputs
 from motivity._methods._base import INTERVAL, POSTERIOR, choose_method
+from motivity._methods._decoys import WithDecoys
+from motivity._methods._design import Design
 from motivity._modality import Data, modality
 from motivity._ranking.scale import Scale
 from motivity._rows import is_lazy, require_room
-from motivity._slots import Changes, check_key, check_no_collision, check_writable, digest, output_key, read_record
+from motivity._slots import (
+    STREAMED_DECOYS,
+    STREAMED_LOADINGS,
+    STREAMED_PREDICTORS,
+    Changes,
+    check_key,
+    check_no_collision,
+    check_writable,
+    digest,
+    output_key,
+    read_record,
+    result_keys,
+)
+from motivity._stats.predictors import Predictors
 from motivity._zarr_output import ZarrOutput, check_destination
 from motivity.get._activity import labelled
+from motivity.motifs._background import N_DECOYS
 from motivity.motifs._base import Motifs
 from motivity.motifs._mirna import mirna
 from motivity.pp._add_motifs import find_sites, stored_sites
@@ -25,8 +41,6 @@ from motivity.pp._control import ControlLike
 from motivity.pp._rank_fold_changes import current_ranking
 from motivity.sequences._resolve import SequencesLike, resolve_sequences
 from motivity.sequences._sequences import Sequences
-
-_FEW_GENES = 10
 
 
 @documented
@@ -90,6 +104,8 @@ def activity(
     `obsm[key_added + "_lower"]`, `obsm[key_added + "_upper"]`
         The credible interval, if one was asked for.
 
+    The decoys, which :func:`compare` takes its background from, have the first three under `key_added + "_decoys"`.
+
     The motif table and the parameters go to `uns["motivity"]["results"][key_added]`. An empty observation, or a motif
     with no site, keeps the prior: its activity, mean and log Bayes factor are 0.
     """
@@ -105,7 +121,7 @@ def activity(
         sequences = resolve_sequences(sequences)
         motifs = _default_motifs(rna, sequences)
     if out is None and isinstance(motifs, Motifs) and not any(map(is_lazy, (rna.X, *rna.layers.values()))):
-        require_room(len(method_type.outputs), rna.n_obs, len(motifs))
+        require_room(rna.n_obs, [len(motifs)] * len(method_type.outputs))
 
     ranking = current_ranking(
         adata, changes, layer=layer, scale=scale, control=control, batch_key=batch_key, mod=mod, store=out is None
@@ -113,34 +129,47 @@ def activity(
     genes = ranking.expression.genes.var_names
     found = stored_sites(rna, genes) if motifs is None else find_sites(rna, motifs, sequences, genes, changes)
     inputs = ranking.inputs(found)
-    scorer = method_type(inputs, **options)
+    scorer = WithDecoys(method_type, inputs, options)
     table = found.table.assign(n_genes=found.sites.n_genes(inputs.usable))
-    if n_rare := table["n_genes"].between(1, _FEW_GENES - 1).sum():
-        logger.info(f"{n_rare:,} motifs occur in under {_FEW_GENES} genes (`n_genes`); distrust their extreme scores")
     record = {
         "method": method,
         "options": options,
         "outputs": list(scorer.outputs),
+        "decoys": list(scorer.decoy_outputs),
         "n_genes": int(np.sum(inputs.usable)),
+        "n_ranked": int(np.sum(inputs.control.genes)),
         "batch_key": ranking.batch_key or "",
         "inputs": {"ranks": ranking.fingerprint, "motifs": found.fingerprint},
     }
+    keys = result_keys(key_added, record)
+    widths = [len(table)] * len(scorer.outputs) + [N_DECOYS] * len(scorer.decoy_outputs)
     if out is not None:
-        output = ZarrOutput.open(
-            Path(out), scorer.outputs, (rna.n_obs, len(table)), digest(record, version("motivity"))
-        )
-        ranking.ranks.write(scorer, output, "Scoring")
-        labels = labelled(adata, mod, table)
-        Changes(records={("scores",): record}).apply(labels)
-        output.finish(labels)
+        _stream(Path(out), scorer, inputs, widths, record, labelled(adata, mod, table))
         return
 
-    scores = ranking.ranks.score(scorer, len(scorer.outputs), len(table), "Scoring")
+    scores = ranking.ranks.score(scorer, widths, "Scoring")
     earlier = read_record(rna, "results", key_added) or {"outputs": []}
-    changes.values |= {("obsm", output_key(key_added, name)): None for name in earlier["outputs"]}
-    changes.values |= {("obsm", output_key(key_added, o)): x for o, x in zip(scorer.outputs, scores, strict=True)}
+    changes.values |= {("obsm", key): None for key in result_keys(key_added, earlier)}
+    changes.values |= {("obsm", key): values for key, values in zip(keys, scores, strict=True)}
     changes.records["results", key_added] = record | {"motifs": table}
     changes.apply(rna)
+
+
+def _stream(
+    path: Path, scorer: WithDecoys, inputs: Inputs, widths: list[int], record: dict[str, Any], labels: AnnData
+) -> None:
+    """Write the scores to disk, with what it takes to compare groups and name regulators from them alone."""
+    places = ["X", *(f"layers/{output}" for output in scorer.outputs[1:])]
+    places += [f"obsm/{output_key(STREAMED_DECOYS, output)}" for output in scorer.decoy_outputs]
+    job = digest(record, version("motivity"))
+    output = ZarrOutput.open(path, dict(zip(places, widths, strict=True)), labels.n_obs, job)
+    inputs.ranks.write(scorer, output, "Scoring")
+    design = Design.of(inputs.control, inputs.moments, inputs.sites.background, inputs.usable)
+    predictors = Predictors.of(inputs.sites, design)
+    labels.varm[STREAMED_PREDICTORS] = predictors.matrix.to_csr().T
+    labels.varm[STREAMED_LOADINGS] = predictors.loadings.T
+    Changes(records={("scores",): record}).apply(labels)
+    output.finish(labels)
 
 
 def _default_motifs(adata: AnnData, sequences: Sequences) -> Motifs:

@@ -5,21 +5,22 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from motivity._docs import documented
 from motivity._log import listing, logger, warn
 from motivity._methods._base import tail_probabilities
 from motivity._modality import Data, group_labels, label_codes, modality, obs_column, obs_labels
 from motivity._slots import Changes, check_key
-from motivity._stats.contrasts import FEWEST_FOR_BACKGROUND, NotComparableError, Units
-from motivity._stats.groups import group_sums, typical_sds
+from motivity._stats.designs import BetweenDonors, BetweenObservations, Design, NotComparableError, Units
 from motivity.get._activity import result_record
-from motivity.get._scores import long_table, scores
+from motivity.get._calls import calls_first, stands_out
+from motivity.get._group_tests import default_value, group_table
+from motivity.get._prior import PriorLike
 
 MARKERS = "marker ranking"
 
 _MOST_GROUPS = 10_000
-_MOST_LEVELS = 1000
 
 
 @documented
@@ -32,6 +33,7 @@ def compare(
     reference: Any = "rest",
     covariates: str | Iterable[str] = (),
     background: bool = True,
+    prior: PriorLike = None,
     value: Literal["mean", "activity"] | None = None,
     interval: float = 0.95,
     key: str = "activity",
@@ -41,8 +43,9 @@ def compare(
     """Find the regulators that differ between groups.
 
     With `sample_key`, each donor's observations are averaged on each side of a comparison, and the donors are the
-    replicates. A donor that is on both sides is paired with itself. Without it, the result is a marker ranking: its
-    p-values treat the observations as independent, which cells of one donor are not.
+    replicates. A donor that is on both sides is paired with itself. Without it, the result is a marker ranking: it
+    describes the observations at hand, and not other donors. Either way, a motif must stand out from the decoys, and
+    its variance borrows from theirs, so that two replicates are enough for a strong effect. See :doc:`/findings`.
 
     Parameters
     ----------
@@ -60,8 +63,9 @@ def compare(
         Columns of `obs` to adjust for, numeric or categorical. They need `sample_key`. If the control was taken within
         batches, the batch is added.
     background
-        With `sample_key`, also require a motif to stand out from the others. Genes that differ for other reasons move
-        every motif's score a little, and alike in each donor. Turn it off if most of the motifs may truly differ.
+        Require a motif to stand out from the decoys, and to rest on more than a few genes. Genes that differ for other
+        reasons move every motif's score, alike in each donor. Without it, the test asks only whether the score differs.
+    {prior}
     value
         What is compared. By default the posterior `"mean"` of the effect, or the `"activity"` if the method has none.
     interval
@@ -73,84 +77,94 @@ def compare(
 
     Returns
     -------
-    A table by `group` and `motif`, each group's greatest increase first. `effect` is the group less the `reference`,
-    between `lower` and `upper`; `statistic` and `pvalue` are of a t test, and `fdr` is Benjamini and Hochberg's within
-    the group. `n_group` and `n_reference` count what `test` names: `"donors"` or `"paired donors"`, or observations in
-    a `"marker ranking"`. Motifs without a site are left out.
+    A table by `group` and `motif`. Each group's calls come first, in both directions, and its echoes last. Motifs
+    without a site are left out.
+
+    `effect`, `lower`, `upper`
+        The group less the `reference`, with its confidence interval.
+    `statistic`, `pvalue`, `fdr`
+        A moderated t test, and Benjamini and Hochberg's FDR within the group.
+    `probability`, `echo_of`
+        As from :func:`identify`: that the regulator itself differs, and the motif that explains its effect otherwise.
+    `few_genes`
+        Whether three genes make over half of the effect, which has then been tested without them.
+    `n_group`, `n_reference`, `test`
+        The numbers of `"donors"` or `"paired donors"`, or of observations in a `"marker ranking"`.
 
     It is also stored, with the parameters, in `uns["motivity"]["comparisons"][key_added]`.
     """
-    rna, tail = modality(adata, mod), tail_probabilities(interval)[0]
+    rna = modality(adata, mod)
+    tail = tail_probabilities(interval)[0]
     check_key(key_added)
-    record = result_record(rna, key)
-    value = value or ("mean" if "mean" in list(record["outputs"]) else "activity")
+    value = value or default_value(rna, key)
     if value not in {"mean", "activity"}:
         msg = f"value must be 'mean' or 'activity', not {value!r}."
         raise ValueError(msg)
-    values, motifs = scores(rna, key, value)
     labels = group_labels(adata, groupby, mod)
     sides = _sides(labels, groupby, groups, reference)
     covariates = [covariates] if isinstance(covariates, str) else list(covariates)
-    batch_key, scales, tested = None, None, motifs["n_genes"].to_numpy() > 0
+    batch_key = None
     if sample_key is None:
         if covariates:
             msg = "Covariates need `sample_key`: the donor's column, or 'obs_names' for independent samples."
             raise ValueError(msg)
-        logger.info("without `sample_key` this is a marker ranking, whose p-values treat observations as replicates")
+        logger.info("without `sample_key` this is a marker ranking, which says nothing of other donors")
         donors = np.zeros(rna.n_obs, np.int64)
     else:
         donors = np.arange(rna.n_obs) if sample_key == "obs_names" else obs_labels(adata, sample_key, mod).codes
         # Donors that share a batch's control err in opposite directions, so they are not independent.
-        if (batch_key := record.get("batch_key")) and batch_key not in covariates:
+        if (batch_key := result_record(rna, key).get("batch_key")) and batch_key not in covariates:
             logger.info(f"adjusting for {batch_key!r}, within which the control was taken")
             covariates.append(batch_key)
-        if background and tested.sum() < FEWEST_FOR_BACKGROUND:
-            logger.info(f"with under {FEWEST_FOR_BACKGROUND} motifs there is no background; only donors set the error")
-        elif background:
-            scales = (typical_sds(values, scores(rna, key, "sd")[0]) if value == "mean" else np.ones(len(motifs)))[
-                tested
-            ]
 
     # The cells are summed once, into units of one donor and one label.
-    known, units, n_labels = labels.codes >= 0, np.full(rna.n_obs, -1), len(labels.categories)
-    pairs, units[known] = np.unique(donors[known].astype(int) * n_labels + labels.codes[known], return_inverse=True)
+    known = labels.codes >= 0
+    n_labels = len(labels.categories)
+    codes = np.full(rna.n_obs, -1)
+    pairs, codes[known] = np.unique(donors[known].astype(int) * n_labels + labels.codes[known], return_inverse=True)
     unit_donors, unit_labels = np.divmod(pairs, n_labels)
-    design = [_covariate(adata, name, mod, units, is_factor=name == batch_key) for name in covariates]
-    sums, squares = group_sums(values, units, len(pairs)).compress(tested, axis=2)
-    totals = Units(unit_donors, np.bincount(units[known]), sums, squares, np.hstack([sums[:, :0], *design]))
+    units = Units(unit_donors, np.bincount(codes[known]), *_covariates(adata, covariates, mod, codes, batch_key))
+    design_type = BetweenObservations if sample_key is None else BetweenDonors
+    designs = _designs(design_type, units, {name: side[unit_labels] for name, side in sides.items()})
 
-    summaries, problems, against = {}, [], ", ".join(map(str, np.atleast_1d(reference)))
-    for name, side_of_label in sides.items():
-        side = side_of_label[unit_labels]
+    table = group_table(adata, key, mod, codes, designs, value=value, prior=prior, background=background, tail=tail)
+    table = calls_first(table, table["group"].cat.codes.to_numpy(), "statistic").reset_index(drop=True)
+    group = table["group"].cat.codes.to_numpy()
+    kinds = [MARKERS if sample_key is None else _kind(design) for design in designs.values()]
+    table.insert(2, "reference", pd.Categorical([", ".join(map(str, np.atleast_1d(reference)))] * len(table)))
+    table[["n_group", "n_reference"]] = np.array([design.n for design in designs.values()])[group]
+    table["test"] = pd.Categorical(kinds)[group]
+    with_calls = set(table["group"][stands_out(table, group)])
+    if quiet := [name for name in designs if name not in with_calls]:
+        logger.info(f"no regulator stands out in {listing(quiet)}")
+
+    parameters = {"key": key, "groupby": groupby, "value": value, "interval": interval}
+    parameters |= {"sample_key": sample_key or "", "covariates": covariates, "background": background}
+    Changes(records={("comparisons", key_added): parameters | {"table": table.copy()}}).apply(rna)
+    return table
+
+
+def _kind(design: Design) -> str:
+    return "paired donors" if design.is_paired else "donors"
+
+
+def _designs(
+    design_type: type[BetweenDonors | BetweenObservations], units: Units, sides: dict[str, np.ndarray]
+) -> dict[str, Design]:
+    """Set up each group's comparison, leaving out with a warning those that cannot be made."""
+    designs: dict[str, Design] = {}
+    problems = []
+    for name, side in sides.items():
         try:
-            contrast, n, is_paired = (
-                totals.between_observations(side) if sample_key is None else totals.between_donors(side)
-            )
+            designs[name] = design_type(units, side)
         except NotComparableError as error:
             problems.append(f"for {name!r}, {error}")
-            continue
-        contrast = contrast if scales is None else contrast.with_background(scales)
-        test = MARKERS if sample_key is None else "paired donors" if is_paired else "donors"
-        summaries[name] = {
-            "reference": against,
-            **contrast.summary(tail),
-            "n_group": n[0],
-            "n_reference": n[1],
-            "test": test,
-        }
-    if not summaries:
+    if not designs:
         msg = f"Nothing can be compared: {'; '.join(problems[:3])}. Check `groupby`, `sample_key` and `covariates`."
         raise ValueError(msg)
     if problems:
         warn(f"{len(problems)} of {len(sides)} groups are left out: {'; '.join(problems[:3])}.")
-
-    table = pd.concat(long_table([name], motifs.index[tested], columns) for name, columns in summaries.items())
-    table = table.astype({"group": pd.CategoricalDtype(list(summaries)), "reference": "category", "test": "category"})
-    table = table.sort_values(["group", "statistic"], ascending=[True, False], ignore_index=True)
-    parameters = {"key": key, "groupby": groupby, "value": value, "interval": interval}
-    parameters |= {"sample_key": sample_key or "", "covariates": covariates, "background": scales is not None}
-    Changes(records={("comparisons", key_added): parameters | {"table": table.copy()}}).apply(rna)
-    return table
+    return designs
 
 
 def _sides(labels: pd.Categorical, groupby: str, groups: Any, reference: Any) -> dict[str, np.ndarray]:
@@ -177,17 +191,22 @@ def _sides(labels: pd.Categorical, groupby: str, groups: Any, reference: Any) ->
     return {labels.categories[code]: np.where(codes == code, 0, others) for code in wanted}
 
 
-def _covariate(data: Data, name: str, mod: str, units: np.ndarray, *, is_factor: bool) -> np.ndarray:
-    """Return each unit's sum of a numeric column, or its count of each level of a categorical one."""
-    known, column = units >= 0, obs_column(data, name, mod)
-    if pd.api.types.is_numeric_dtype(column) and not is_factor:
+def _covariates(
+    data: Data, names: list[str], mod: str, units: np.ndarray, batch_key: str | None
+) -> tuple[np.ndarray, dict[str, sparse.csr_array]]:
+    """Return each unit's sums of the numeric columns, and its counts of the levels of each categorical one."""
+    known = units >= 0
+    numeric = [np.empty((units.max() + 1, 0))]
+    factors = {}
+    for name in names:
+        column = obs_column(data, name, mod)
+        if name == batch_key or not pd.api.types.is_numeric_dtype(column):
+            levels = obs_labels(data, name, mod).codes
+            factors[name] = sparse.csr_array((np.ones(known.sum()), (units[known], levels[known])))
+            continue
         numbers = column.to_numpy(float, na_value=np.nan)[known]
         if not np.isfinite(numbers).all():
             msg = f"obs[{name!r}] is missing for {listing(column.index[known][~np.isfinite(numbers)])}. Fill it in."
             raise ValueError(msg)
-        return np.bincount(units[known], numbers - numbers.mean())[:, None]
-    levels = obs_labels(data, name, mod)
-    if len(levels.categories) > _MOST_LEVELS:
-        msg = f"obs[{name!r}] has {len(levels.categories):,} levels; a covariate may have {_MOST_LEVELS:,}."
-        raise ValueError(msg)
-    return pd.crosstab(units[known], levels.codes[known]).to_numpy(float)
+        numeric.append(np.bincount(units[known], numbers - numbers.mean())[:, None])
+    return np.hstack(numeric), factors

@@ -1,0 +1,255 @@
+"""Reproduce the figures of docs/calls.md and docs/findings.md: `python benchmarks/calls.py DATA [--parts ...]`.
+
+DATA is the folder that benchmarks/accuracy.py reads.
+"""
+
+import argparse
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from _common import seconds
+from accuracy import Benchmark, site, table, utrs
+from anndata import AnnData, read_h5ad
+from scipy import sparse
+
+import motivity as mv
+from motivity._pairing import match_mirnas
+from motivity.motifs._mirbase import mirbase
+from motivity.sequences._encoded import reverse_complement
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from simulate import planted_contrasts
+
+N_ABUNDANT = 200
+PROBABILITY_BINS = [0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1]
+
+
+@cache
+def references(data, species):
+    """Return the arguments that score a species. Rodents get their human orthologs' UTRs."""
+    if species == "human":
+        return {"sequences": utrs(), "motifs": mv.motifs.mirna("human")}
+    if species == "fly":
+        fly = mv.sequences.read(data / "benchmark/agarwal_fly/utr3.fa.gz")
+        return {"sequences": fly, "motifs": mv.motifs.mirna("dme")}
+    stand_in = mv.sequences.read(data / "reference/human_utr3_by_mouse_symbol.fa.gz")
+    return {"sequences": stand_in, "motifs": mv.motifs.mirna("mouse")}
+
+
+def by_sample(path):
+    values = table(path)
+    return AnnData(values[values.index.notna() & ~values.index.duplicated()].T.astype("float32"))
+
+
+def perturbed(data, folder):
+    """Return the experiments whose miRNA is one of the species' families, and the arguments that score them."""
+    truth = table(folder / "truth.tsv")
+    arguments = references(data, truth["species"].iloc[0] if "species" in truth else "human")
+    families = arguments["motifs"].table.reset_index(names="motif").set_index("site")["motif"]
+    truth["motif"] = truth["sequence"].map(site).map(families)
+    truth["sign"] = np.where(truth["direction"] == "up", 1, -1)
+    return truth.dropna(subset="motif"), arguments
+
+
+def strands(experiment):
+    """Return the sites of a miRNA, of the other arm of its hairpin, and of the transfected passenger."""
+    mirnas = {name: sequence for species in mirbase().values() for name, sequence in species.items()}
+    hairpins = {name[:-3] for name, sequence in mirnas.items() if sequence[:18] == experiment.sequence[:18]}
+    arms = [mirnas.get(hairpin + arm) for hairpin in hairpins for arm in ("-5p", "-3p")]
+    sequences = experiment.sequence, getattr(experiment, "passenger", None), *arms
+    return {site(sequence) for sequence in sequences if isinstance(sequence, str)}
+
+
+def perturbations(data, rng):
+    """One contrast at a time: is the perturbed miRNA called, and how much else?"""
+    rows = []
+    for path in sorted(data.glob("benchmark/*/logfc.tsv.gz")):
+        truth, arguments = perturbed(data, path.parent)
+        contrasts = by_sample(path)
+        mv.pp.add_motifs(contrasts, **arguments)
+        for experiment in truth.itertuples():
+            one = contrasts[[experiment.Index]]
+            one = one[:, np.isfinite(one.X[0])].copy()
+            mv.tl.activity(one, scale="fold_change")
+            weights = arguments["motifs"].table["prior"]
+            demoted = weights.mask(weights.index == experiment.motif, weights.min())
+            default = mv.tl.identify(one)
+            lists = {
+                "FDR < 0.05": default.query("fdr < 0.05"),
+                "calls": default.query("probability > 0.5"),
+                "calls, uniform prior": mv.tl.identify(one, prior="uniform").query("probability > 0.5"),
+                "calls, least prior for the miRNA": mv.tl.identify(one, prior=demoted).query("probability > 0.5"),
+            }
+            for name, listed in lists.items():
+                listed = listed[listed["activity"] * experiment.sign > 0]
+                found = (listed["motif"] == experiment.motif).any()
+                rows.append((name, 1, found, len(listed), listed["site"].isin(strands(experiment)).sum()))
+    totals = pd.DataFrame(rows, columns=["list", "experiments", "found", "listed", "right"]).groupby("list").sum()
+    return totals.assign(precision=totals["right"] / totals["listed"])
+
+
+def cohort(data, rng):
+    """TCGA: is a listed family abundant, and on the stated side of its median?"""
+    folder = data / "benchmark/tcga_rnaseq"
+    adata = by_sample(folder / "mrna.tsv.gz")
+    arguments = references(data, "human")
+    families = arguments["motifs"].table
+    precursors = table(folder / "mirna.tsv.gz")[adata.obs_names].fillna(0)
+    # The measurement does not say which arm was read, so a precursor counts for both.
+    stems = precursors.index.str.replace(r"((?:mir|let)-[^-]+)-\d$", r"\1", regex=True)
+    both_arms = sum(match_mirnas(stems + arm, families) for arm in ("-5p", "-3p", "")).astype(float)
+    levels = pd.DataFrame(both_arms.T @ precursors.to_numpy(), families.index, adata.obs_names)
+    levels = levels.loc[levels.mean(axis=1).nlargest(N_ABUNDANT).index]
+    sides = np.sign(levels.sub(levels.median(axis=1), axis=0)).stack()
+
+    rows = {}
+    for method in "adjusted", "bayesreact", "sylamer":
+        mv.tl.activity(adata, scale="log", method=method, **arguments)
+        found = mv.tl.identify(adata)
+        measured = sides.reindex(pd.MultiIndex.from_frame(found[["motif", "observation"]])).to_numpy()
+        is_confirmed = measured == np.sign(found["activity"])
+        for name, listed in ("FDR < 0.05", found["fdr"] < 0.05), ("calls", found["probability"] > 0.5):
+            rows[method, name] = listed.sum(), is_confirmed[listed].sum(), is_confirmed[listed].mean()
+    return pd.DataFrame(rows, ["listed", "confirmed", "share"]).T
+
+
+def calibration(data, rng):
+    """Simulated contrasts: how often is a family of a given probability truly active in that direction?"""
+    arguments = references(data, "human")
+    columns = {}
+    for n_active, ratio_sd in (1, 0.4), (3, 0), (3, 0.4), (3, 0.8), (8, 0.4):
+        options = {"n_active": n_active, "ratio_sd": ratio_sd}
+        adata, effects = planted_contrasts(utrs(), arguments["motifs"].table, 1200 // n_active, rng, **options)
+        mv.tl.activity(adata, scale="fold_change", **arguments)
+        found = mv.tl.identify(adata)
+        truth = effects.set_axis(adata.obs_names).stack()[pd.MultiIndex.from_frame(found[["observation", "motif"]])]
+        found["true"] = truth.to_numpy() * found["activity"] > 0
+        bins = found.groupby(pd.cut(found["probability"], PROBABILITY_BINS), observed=False)
+        columns["stated"] = bins["probability"].mean()
+        columns[f"{n_active} active, sd {ratio_sd}"] = bins["true"].mean()
+    return pd.DataFrame(columns)
+
+
+def shuffled(data, rng):
+    """Real expression, with the UTRs given to the wrong genes: how many observations have a call?"""
+    sets = {
+        "TCGA": by_sample(data / "benchmark/tcga_rnaseq/mrna.tsv.gz"),
+        "tissues": mv.datasets.tissues(),
+        "pbmc3k": read_h5ad(data / "benchmark/pbmc3k/data.h5ad"),
+    }
+    rows = {}
+    for name, adata in sets.items():
+        sequences = dict(zip(rng.permutation(list(utrs())), utrs().values(), strict=True))
+        mv.tl.activity(adata, sequences=sequences, motifs=mv.motifs.mirna("human"))
+        together = mv.tl.identify(adata).query("probability > 0.5")["observation"].nunique() / adata.n_obs
+        singles = (adata[[at]].copy() for at in range(50))
+        alone = np.mean([(mv.tl.identify(single)["probability"] > 0.5).any() for single in singles])
+        rows[name] = together, alone
+    return pd.DataFrame(rows, ["identified together", "one at a time"]).T
+
+
+def replicates(data, rng):
+    """Two to four replicates: does `tl.compare` find the perturbed miRNA? Also as 20 shallow cells of each."""
+    rows = []
+    for path in sorted(data.glob("benchmark/*/counts.tsv.gz")):
+        obs = table(path.with_name("samples.tsv"))
+        if "experiment" not in obs:
+            continue
+        truth, arguments = perturbed(data, path.parent)
+        bulk = by_sample(path)[obs.index].copy()
+        bulk.obs["experiment"] = obs["experiment"]
+        shares = bulk.X / bulk.X.sum(axis=1, keepdims=True)
+        counts = sparse.csr_matrix(rng.poisson(2000 * shares.repeat(20, axis=0)).astype("float32"))
+        cells = AnnData(counts, {"experiment": obs["experiment"].repeat(20).to_numpy()}, bulk.var)
+        reference = "control" if "control" in obs["experiment"].to_numpy() else "rest"
+        for name, adata, sample_key in ("replicates", bulk, "obs_names"), ("cells of 2,000 UMIs", cells, None):
+            mv.tl.activity(adata, scale="counts", **arguments)
+            found = mv.tl.compare(adata, "experiment", sample_key=sample_key, reference=reference)
+            own = found.set_index(["group", "motif"]).loc[list(truth["motif"].items())]
+            agrees = own["effect"].to_numpy() * truth["sign"].to_numpy() > 0
+            hits = (agrees & (own["fdr"] < 0.05)).sum()
+            rows.append((name, len(own), hits, (agrees & (own["probability"] > 0.5)).sum()))
+    return pd.DataFrame(rows, columns=["design", "experiments", "FDR < 0.05", "called"]).groupby("design").sum()
+
+
+def tumours(data):
+    folder = data / "benchmark/tcga_rnaseq"
+    adata = by_sample(folder / "mrna.tsv.gz")
+    adata.obs = table(folder / "samples.tsv").loc[adata.obs_names]
+    return adata[adata.obs["type"] == "tumour"].copy()
+
+
+def splits(data, rng, n_splits=100):
+    """Random halves of one cancer: how often is anything found?"""
+    adata = tumours(data)
+    mv.tl.activity(adata, scale="log", **references(data, "human"))
+    cancers = [group.index for _, group in adata.obs.groupby("cancer", observed=True) if len(group) >= 22]
+    rows = []
+    for sizes in (2, 2), (3, 3), (10, 10), (2, 20):
+        for split in range(n_splits):
+            chosen = rng.choice(cancers[split % len(cancers)], sum(sizes), replace=False)
+            adata.obs["side"] = pd.Series(np.repeat(["a", "b"], sizes), chosen)
+            found = mv.tl.compare(adata, "side", sample_key="obs_names", reference="b")
+            outcomes = (found["fdr"] < 0.05).any(), (found["probability"] > 0.5).any(), (found["pvalue"] < 0.01).mean()
+            rows.append((str(sizes), *outcomes))
+    return pd.DataFrame(rows, columns=["sizes", "any discovery", "any call", "p < 0.01"]).groupby("sizes").mean()
+
+
+def decoys(data, rng):
+    """Real groups, and seeds that belong to no miRNA: how many reach p < 0.01?"""
+    words = Benchmark(data, "adjusted", 0).decoys
+    motifs = mv.motifs.from_mirnas({word: "T" + reverse_complement(word) for word in words})
+    designs = {"TCGA cancers": (tumours(data), "human", "cancer", "obs_names")}
+    for path in sorted(data.glob("benchmark/*/data.h5ad")):
+        adata = read_h5ad(path)
+        truth = table(path.with_name("truth.tsv"))
+        column = next(name for name in adata.obs if truth.index.isin(adata.obs[name]).all())
+        designs[path.parent.name] = adata, truth["species"].iloc[0], column, None
+    rows = {}
+    for name, (adata, species, column, sample_key) in designs.items():
+        for method in "adjusted", "bayesreact", "sylamer":
+            mv.tl.activity(adata, sequences=references(data, species)["sequences"], motifs=motifs, method=method)
+            tables = {method: mv.tl.compare(adata, column, sample_key=sample_key)}
+            if method == "adjusted":
+                tables["no background"] = mv.tl.compare(adata, column, sample_key=sample_key, background=False)
+                scores_only = AnnData(obs=adata.obs, obsm=dict(adata.obsm), uns=adata.uns)
+                tables["scores alone"] = mv.tl.compare(scores_only, column, sample_key=sample_key)
+            rows |= {(name, kind): (found["pvalue"] < 0.01).mean() for kind, found in tables.items()}
+    return pd.Series(rows).unstack()
+
+
+def speed(data, rng):
+    """Milliseconds an observation, beside the scoring's."""
+    tissues = mv.datasets.tissues()
+    sets = {
+        "1 contrast": by_sample(data / "benchmark/mcgeary_hela/logfc.tsv.gz")[:1].copy(),
+        "50 tissues": tissues,
+        "315 tumours": by_sample(data / "benchmark/tcga_rnaseq/mrna.tsv.gz"),
+        "2,638 cells": read_h5ad(data / "benchmark/pbmc3k/data.h5ad"),
+    }
+    rows = {}
+    for name, adata in sets.items():
+        arguments = references(data, "human") | {"scale": "fold_change" if adata.n_obs == 1 else "auto"}
+        scoring = seconds(lambda adata=adata, arguments=arguments: mv.tl.activity(adata, **arguments), 2)
+        naming = seconds(lambda adata=adata: mv.tl.identify(adata), 3)
+        rows[name] = 1000 * scoring / adata.n_obs, 1000 * naming / adata.n_obs
+    return pd.DataFrame(rows, ["tl.activity", "tl.identify"]).T
+
+
+PARTS = {
+    part.__name__: part
+    for part in (perturbations, cohort, calibration, shuffled, replicates, splits, decoys, speed)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    for name in args.parts:
+        figures = PARTS[name](args.data, np.random.default_rng(args.seed))
+        print(PARTS[name].__doc__, figures.round(3).to_string(), "", sep="\n", flush=True)

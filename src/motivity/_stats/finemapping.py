@@ -1,0 +1,220 @@
+"""Which of many correlated motifs are active themselves. docs/calls.md states the model and the constants' origin.
+
+Each motif has a normal deviate z. If the motifs S are active with effects λ, the deviates have the mean R[:, S] λ and
+the covariance R, the correlation of the motifs' predictors. An active motif's sites never act in exactly the assumed
+ratios, which adds variance to the motifs that overlap it.
+
+A stepwise search finds the most probable S, whose members are the leads. Probabilities then sum over the sets that
+differ from it by one addition, removal or swap.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+CALL = 0.5
+"""A regulator is called if its probability exceeds this."""
+
+LEAST_LISTED = 0.1
+"""The probability above which a regulator is worth listing."""
+
+_EXPECTED_ACTIVE = 3
+_LARGEST_PRIOR = 0.1
+_EFFECT_VARIANCES = np.array([[4.0], [16.0], [100.0]])
+"""Equally likely prior variances of λ."""
+
+_ANY_ACTIVE_PRIOR = (4, 1)
+"""The beta prior of the share of observations in which any regulator is active."""
+
+# Variances, per λ², of what a lead adds to another motif's deviate beyond their correlation.
+_INDIRECT_VARIANCE = 0.002
+_MISFIT_VARIANCE = 0.1
+"""Per unit of correlation. It is twice the mean in transfections, since the misfits have heavy tails."""
+_IDENTITY_VARIANCE = 0.03
+"""Per unit of correlation, in choosing between two explanations of one signal."""
+
+_CHANCE_CORRELATION = 0.02
+_CLOSE_CORRELATION = 0.5
+_LEAST_ECHO_CORRELATION = 0.04
+_LEAST_ECHO_DEVIATE = 1.96
+_LEAST_LEAD_LOG_ODDS = -0.5
+_MOST_LEADS = 60
+_LEAST_INFORMATION = 1e-4
+
+
+class Mapped(NamedTuple):
+    """What one observation says about each motif."""
+
+    probability: np.ndarray
+    echo_of: np.ndarray
+    """The position of the motif that explains the score, or -1."""
+
+
+class _Evidence(NamedTuple):
+    """For adding each motif to some leads."""
+
+    log_bf: np.ndarray
+    deviates: np.ndarray
+
+
+def prior_probabilities(weights: np.ndarray) -> np.ndarray:
+    """Turn relative weights into each motif's prior probability of being active."""
+    return np.minimum(_EXPECTED_ACTIVE * weights / (weights.sum() or 1), _LARGEST_PRIOR)
+
+
+def log_bayes_factors(
+    residuals: np.ndarray, information: np.ndarray | float = 1.0, variances: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """Weigh `residual ~ N(information × λ, variance)` against λ = 0."""
+    widened = variances + _EFFECT_VARIANCES * information**2
+    logs = 0.5 * (residuals**2 * (1 / variances - 1 / widened) - np.log(widened / variances))
+    largest = logs.max(axis=0)
+    return largest + np.log(np.exp(logs - largest).mean(axis=0))
+
+
+def log_bf_of_any(deviates: np.ndarray, prior: np.ndarray) -> float:
+    """Weigh the prior against no regulator being active. Overlaps are ignored: they matter only where one is."""
+    with np.errstate(divide="ignore"):
+        return float(np.logaddexp(np.log1p(-prior), np.log(prior) + log_bayes_factors(deviates)).sum())
+
+
+def log_odds_of_any(log_bfs: np.ndarray) -> float:
+    """Learn from many observations' `log_bf_of_any` the prior log odds that one has any active regulator."""
+    log_odds = np.linspace(-12, 12, 241)
+    log_active = special.log_expit(log_odds)
+    log_idle = special.log_expit(-log_odds)
+    log_likelihood = np.logaddexp(log_idle[:, None], log_active[:, None] + log_bfs).sum(axis=1)
+    posterior = special.softmax(log_likelihood + _ANY_ACTIVE_PRIOR[0] * log_active + _ANY_ACTIVE_PRIOR[1] * log_idle)
+    return float(special.logit(posterior @ np.exp(log_active)))
+
+
+def fine_map(
+    deviates: np.ndarray,
+    prior: np.ndarray,
+    correlations: Callable[[int], np.ndarray],
+    prior_log_odds_of_any: float,
+    tested: np.ndarray | None = None,
+) -> Mapped:
+    """Find each motif's probability of being active, and what explains its score if it is not.
+
+    `tested` are deviates from a stricter test, such as one that allows for a motif's own variation between
+    replicates. They bound the evidence for a signal, while `deviates` decide whose signal it is.
+    """
+    tested = deviates if tested is None else tested
+    search = _Search(deviates, special.logit(prior), correlations, log_bayes_factors(tested))
+    leads = search.leads()
+    any_active = special.expit(prior_log_odds_of_any + log_bf_of_any(tested, prior))
+    probability = any_active * search.probabilities(leads)
+    return Mapped(probability, search.echoes(leads, probability))
+
+
+class _Search:
+    """The model of one observation."""
+
+    def __init__(
+        self,
+        deviates: np.ndarray,
+        prior_log_odds: np.ndarray,
+        correlations: Callable[[int], np.ndarray],
+        tested_log_bf: np.ndarray,
+    ) -> None:
+        self._deviates = deviates
+        self._prior_log_odds = prior_log_odds
+        self._correlations = correlations
+        self._alone = _Evidence(log_bayes_factors(deviates), deviates)
+        # A lead that a stricter test doubts cannot have more evidence than that test allows.
+        self._most_log_bf = np.where(tested_log_bf < self._alone.log_bf, tested_log_bf, np.inf)
+
+    def leads(self) -> list[int]:
+        """Add the most probable motif while any is likely, then choose each lead again given the others."""
+        leads: list[int] = []
+        while len(leads) < _MOST_LEADS:
+            log_odds = self._log_odds(self._evidence(leads))
+            if log_odds.max() < _LEAST_LEAD_LOG_ODDS:
+                break
+            leads.append(int(log_odds.argmax()))
+        for lead in list(leads) if len(leads) > 1 else ():
+            leads.remove(lead)
+            log_odds = self._log_odds(self._evidence(leads))
+            if log_odds.max() >= _LEAST_LEAD_LOG_ODDS:
+                leads.append(int(log_odds.argmax()))
+        return leads
+
+    def probabilities(self, leads: list[int]) -> np.ndarray:
+        """Combine each motif's probabilities of joining the leads, and of standing in a lead's place."""
+        joining = self._prior_log_odds + np.minimum(self._evidence(leads).log_bf, self._most_log_bf)
+        inactive = special.expit(-joining)
+        for lead in leads:
+            evidence = self._evidence([other for other in leads if other != lead])
+            log_odds = self._log_odds(evidence)
+            shift = max(log_odds.max(), joining.max(), 0)
+            # Odds that a motif has beside the lead too are those of another signal.
+            odds = np.maximum(np.exp(log_odds - shift) - np.exp(joining - shift), 0) * special.expit(-joining)
+            if odds.sum() > 0:
+                doubt = max(evidence.log_bf[lead] - self._most_log_bf[lead], 0)
+                is_real = special.expit(np.log(odds.sum()) + shift - doubt)
+                inactive *= 1 - is_real * odds / odds.sum()
+        return 1 - inactive
+
+    def echoes(self, leads: list[int], probability: np.ndarray) -> np.ndarray:
+        """Return for each motif with a notable score the likelier one that could make most of it, or else -1."""
+        echo_of = np.full(len(self._deviates), -1)
+        is_open = (np.abs(self._deviates) > _LEAST_ECHO_DEVIATE) & (probability <= CALL)
+        is_open[leads] = False
+        if leads:
+            echo_of[is_open] = self._sources(leads, *self._fit(leads))[is_open]
+        # A regulator that is too weak to lead has echoes too.
+        likely = np.flatnonzero(probability > LEAST_LISTED)
+        for motif in likely[np.argsort(-probability[likely], kind="stable")]:
+            if echo_of[motif] < 0 and motif not in leads:
+                is_open[motif] = False
+                sources = self._sources([motif], self._correlations(motif)[None], self._deviates[[motif]])
+                echo_of = np.where(is_open & (echo_of < 0), sources, echo_of)
+        return echo_of
+
+    def _sources(self, leads: list[int], correlations: np.ndarray, effects: np.ndarray) -> np.ndarray:
+        """Return for each motif the lead that reaches furthest, with its misfit, if that is over half of the score."""
+        inherited = effects[:, None] * correlations * np.sign(self._deviates)
+        reach = inherited + 2 * np.abs(effects[:, None]) * np.sqrt(_misfit(correlations))
+        reach[(np.abs(correlations) < _LEAST_ECHO_CORRELATION) | (inherited <= 0)] = 0
+        return np.where(reach.max(axis=0) > np.abs(self._deviates) / 2, np.array(leads)[reach.argmax(axis=0)], -1)
+
+    def _fit(self, leads: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Return leads × motifs correlations, and the leads' effects in a joint fit."""
+        correlations = np.array([self._correlations(lead) for lead in leads])
+        return correlations, np.linalg.solve(correlations[:, leads], self._deviates[leads])
+
+    def _evidence(self, leads: list[int]) -> _Evidence:
+        if not leads:
+            return self._alone
+        correlations, effects = self._fit(leads)
+        residuals = self._deviates - effects @ correlations
+        # A motif that scores less than the leads predict shows their misfit, not an opposite activity of its own.
+        residuals[residuals * self._deviates < 0] = 0
+        explained = np.sum(np.linalg.inv(correlations[:, leads]) @ correlations * correlations, axis=0)
+        information = np.maximum(1 - explained, _LEAST_INFORMATION)
+        variances = information * (1 + effects**2 @ (_INDIRECT_VARIANCE + _misfit(correlations)))
+        log_bf = log_bayes_factors(residuals, information, variances)
+        log_bf[leads] = -np.inf
+        return _Evidence(log_bf, residuals / np.sqrt(variances))
+
+    def _log_odds(self, evidence: _Evidence) -> np.ndarray:
+        """Return posterior log odds, in which a strong signal's misfit blurs the differences between its motifs."""
+        log_odds = self._prior_log_odds + evidence.log_bf
+        best = int(log_odds.argmax())
+        if log_odds[best] < _LEAST_LEAD_LOG_ODDS:
+            return log_odds
+        correlations = np.abs(self._correlations(best))
+        exact = evidence.log_bf - evidence.log_bf[best]
+        blurred = np.abs(exact) / (1 + _IDENTITY_VARIANCE * correlations * evidence.deviates[best] ** 2)
+        # However the sites misfit, a close neighbour outscores the active motif by noise alone.
+        gaps = np.abs(evidence.deviates) - abs(evidence.deviates[best])
+        by_noise = gaps**2 / (4 * np.maximum(1 - correlations, _LEAST_INFORMATION))
+        blurred += np.where(correlations > _CLOSE_CORRELATION, by_noise, 0)
+        return self._prior_log_odds + evidence.log_bf[best] + np.clip(exact, -blurred, blurred)
+
+
+def _misfit(correlations: np.ndarray) -> np.ndarray:
+    return _MISFIT_VARIANCE * np.maximum(np.abs(correlations) - _CHANCE_CORRELATION, 0)

@@ -1,0 +1,98 @@
+"""The default model's predictors, for asking which motifs share their genes and which genes carry a score."""
+
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from motivity._jit import kernel
+from motivity._methods._design import Design, per_length
+from motivity._methods._product import Product
+from motivity._rows import Block
+from motivity.motifs._base import Sites
+
+FEW_GENES = 3
+
+_LEAST_LEFT = 0.01
+"""The share of a predictor's variance that is kept even if the covariates span it, as they do for single bases."""
+
+_CACHED_VALUES = 2**25
+
+
+class Predictors:
+    """Site strengths times gene weights.
+
+    Parameters
+    ----------
+    matrix
+        Genes × motifs.
+    loadings
+        Covariates × motifs: the projections on an orthonormal basis of the covariates.
+    """
+
+    def __init__(self, matrix: sparse.spmatrix, loadings: np.ndarray) -> None:
+        self.matrix = Block.of(matrix)
+        self.loadings = loadings.astype(float)
+        squares = self.matrix.column_sums(power=2)
+        left = np.maximum(squares - np.sum(self.loadings**2, axis=0), _LEAST_LEFT * squares)
+        self._norms = np.sqrt(np.where(left > 0, left, 1))
+        self.correlations = lru_cache(_CACHED_VALUES // len(squares))(self._correlations)
+
+    @classmethod
+    def of(cls, sites: Sites, design: Design) -> Self:
+        """Weigh the sites as the default model does."""
+        strengths = Block.of(sites.counts if sites.weights is None else sites.weights)
+        scales = design.weights
+        if sites.weights is None and sites.background is not None:
+            scales = scales * per_length(sites.background)
+        weighted = strengths._replace(data=strengths.data * scales.astype(np.float32).repeat(np.diff(strengths.indptr)))
+        return cls(weighted.to_csr(), Product(weighted)(Block.of(design.basis.T)))
+
+    def _correlations(self, motif: int) -> np.ndarray:
+        """Return one motif's correlation with each motif, given the covariates."""
+        covariances = _products_with(self.matrix, motif) - self.loadings[:, motif] @ self.loadings
+        correlations = np.clip(covariances / (self._norms * self._norms[motif]), -1, 1)
+        correlations[motif] = 1
+        return correlations
+
+    def shares_of_few_genes(self, response: np.ndarray) -> np.ndarray:
+        """Return the share of each motif's score that its `FEW_GENES` leading genes make, from 0 to 1.
+
+        `response` has a weighted value for each gene, from which the covariates have been removed.
+        """
+        scores = self.matrix.column_sums(response)
+        leading = _largest_terms(self.matrix, response, np.sign(scores)).sum(axis=1)
+        return np.divide(leading, np.abs(scores), out=np.ones(len(scores)), where=np.abs(scores) > leading)
+
+
+@kernel
+def _products_with(matrix: Block, motif: int) -> np.ndarray:
+    """Multiply one column with all, visiting only the rows in which it has a value."""
+    products = np.zeros(matrix.n_genes)
+    for gene in range(len(matrix.indptr) - 1):
+        motifs = matrix.indices[matrix.indptr[gene] : matrix.indptr[gene + 1]]
+        values = matrix.data[matrix.indptr[gene] : matrix.indptr[gene + 1]]
+        position = np.searchsorted(motifs, motif)
+        if position < len(motifs) and motifs[position] == motif:
+            factor = np.float64(values[position])
+            for at in range(len(motifs)):
+                products[np.uint32(motifs[at])] += factor * values[at]
+    return products
+
+
+@kernel
+def _largest_terms(matrix: Block, response: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """Return motifs × `FEW_GENES`: the largest terms of each score in its own direction, in ascending order."""
+    largest = np.zeros((matrix.n_genes, FEW_GENES))
+    for gene in range(len(response)):
+        for at in range(np.uint64(matrix.indptr[gene]), np.uint64(matrix.indptr[gene + 1])):
+            motif = np.uint32(matrix.indices[at])
+            term = signs[motif] * matrix.data[at] * response[gene]
+            if term > largest[motif, 0]:
+                place = 0
+                while place + 1 < FEW_GENES and term > largest[motif, place + 1]:
+                    largest[motif, place] = largest[motif, place + 1]
+                    place += 1
+                largest[motif, place] = term
+    return largest

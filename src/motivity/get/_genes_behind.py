@@ -1,0 +1,147 @@
+"""What is left of the genes behind a stored result: its predictors, and perhaps its ranks."""
+
+from collections.abc import Mapping
+from functools import partial
+from operator import add
+from typing import Any, NamedTuple
+
+import numpy as np
+from anndata import AnnData
+from scipy import sparse
+
+from motivity._expression import Expression
+from motivity._log import logger
+from motivity._methods._design import Design
+from motivity._modality import Data, modality, obs_labels
+from motivity._ranking.moments import rank_scores
+from motivity._rows import Block, Rows, rows_of
+from motivity._slots import RANKS, STREAMED_LOADINGS, STREAMED_PREDICTORS, Changes, digest, read_record
+from motivity._sparse import in_memory
+from motivity._stats.predictors import Predictors
+from motivity.get._activity import result_record
+from motivity.pp._add_motifs import stored_sites
+from motivity.pp._control import stored_control
+from motivity.pp._rank_fold_changes import current_ranking
+
+
+class GenesLostError(ValueError):
+    """The object no longer holds what a result's predictors are made from."""
+
+
+class Responses(NamedTuple):
+    """The default model's response: weighted rank scores, about their centres."""
+
+    ranks: Rows
+    n_ranked: int
+    batches: np.ndarray
+    """Each observation's row of `centres`."""
+    centres: sparse.csr_matrix
+    design: Design
+
+    def combine(self, units: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """Return contrasts × genes, positive for repression, with the covariates removed.
+
+        `units` numbers each observation, or is -1. `coefficients`, contrasts × units, multiply the units' sums.
+        """
+        combine_block = partial(_combine, self.n_ranked, self.batches, self.centres, units, coefficients)
+        responses = -self.ranks.reduce(combine_block, add, "Reading ranks") * self.design.inverse_sds
+        return responses - responses @ self.design.basis @ self.design.basis.T
+
+
+class GenesBehind(NamedTuple):
+    """`responses` is None if the ranks are gone, or if the result is not the default model's."""
+
+    predictors: Predictors
+    responses: Responses | None
+
+
+def genes_behind(data: Data, key: str, mod: str, *, with_responses: bool) -> GenesBehind:
+    """Rebuild a result's predictors. The object may have been cut to some of its observations."""
+    rna = modality(data, mod)
+    result = result_record(rna, key)
+    if result.get("options", {}).get("joint"):
+        msg = f"{key!r} is a joint fit, in which the motifs have competed already. Score without `joint=True`."
+        raise GenesLostError(msg)
+    if STREAMED_PREDICTORS in rna.varm and read_record(rna, "scores") is not None:
+        matrix = in_memory(rna.varm[STREAMED_PREDICTORS]).T
+        return GenesBehind(Predictors(matrix, np.asarray(rna.varm[STREAMED_LOADINGS]).T), None)
+
+    lost = GenesLostError(
+        f"The genes or motif matrices behind {key!r} have been removed, or replaced by a later call. "
+        f"Score {key!r} again, as the last."
+    )
+    motifs = read_record(rna, "motifs")
+    ranks = read_record(rna, "ranks")
+    fitted = stored_control(rna)
+    if motifs is None or ranks is None or fitted is None or motifs["fingerprint"] != result["inputs"]["motifs"]:
+        raise lost
+    control, moments = fitted
+    expression = Expression(rna, ranks["layer"])
+    try:
+        found = stored_sites(rna, expression.genes.var_names)
+    except ValueError as error:
+        raise lost from error
+    usable = found.covered & control.genes
+    if usable.sum() < result["n_genes"] / 2:
+        raise lost
+    design = Design.of(control, moments, found.sites.background, usable)
+    predictors = Predictors.of(found.sites, design)
+
+    n_ranked = int(control.genes.sum())
+    is_whole = ranks["fingerprint"] == result["inputs"]["ranks"] and n_ranked == result.get("n_ranked")
+    rows = None
+    if with_responses and is_whole and result["method"] == "adjusted":
+        rows = _rank_rows(data, mod, expression, ranks)
+    if rows is None:
+        return GenesBehind(predictors, None)
+    return GenesBehind(predictors, Responses(rows, n_ranked, _batches(data, mod, ranks), moments.centres, design))
+
+
+def genes_if_kept(data: Data, key: str, mod: str, *, with_responses: bool) -> GenesBehind | None:
+    """Return `genes_behind`, or say what the caller has to do without."""
+    try:
+        genes = genes_behind(data, key, mod, with_responses=with_responses)
+    except GenesLostError as error:
+        logger.info(f"going by the FDR alone, without telling echoes or hits that rest on a few genes. {error}")
+        return None
+    if with_responses and genes.responses is None and result_record(modality(data, mod), key)["method"] == "adjusted":
+        logger.info(f"not looking for hits that rest on a few genes, as this object lacks the ranks behind {key!r}")
+    return genes
+
+
+def _rank_rows(data: Data, mod: str, expression: Expression, record: Mapping[str, Any]) -> Rows | None:
+    """Return the stored ranks; or those of a file, which are computed as they are read, if it is unchanged."""
+    rna: AnnData = expression.adata
+    stored = getattr(rna, expression.ranks_slot).get(RANKS)
+    if stored is not None:
+        return rows_of(stored)
+    if record["values"] != digest(expression.facts.fingerprint):
+        return None
+    ranking = current_ranking(data, Changes(), mod=mod, store=False)
+    return ranking.ranks if ranking.fingerprint == record["fingerprint"] else None
+
+
+def _batches(data: Data, mod: str, record: Mapping[str, Any]) -> np.ndarray:
+    control = record["control"]
+    if "batch_key" not in control:
+        return np.zeros(modality(data, mod).n_obs, np.int64)
+    labels = obs_labels(data, control["batch_key"], mod)
+    return labels.set_categories([str(name) for name in control["batches"]]).codes
+
+
+def _combine(
+    n_ranked: int,
+    batches: np.ndarray,
+    centres: sparse.csr_matrix,
+    units: np.ndarray,
+    coefficients: np.ndarray,
+    ranks: Block,
+) -> np.ndarray:
+    # An observation in which no gene changed has no centre either.
+    counted = (units[ranks.span] >= 0) & (batches[ranks.span] >= 0) & (np.diff(ranks.indptr) > 0)
+    present, local = np.unique(np.where(counted, units[ranks.span], -1), return_inverse=True)
+    weights = np.where(present >= 0, coefficients[:, present], 0)
+    sums = rank_scores(ranks, n_ranked).group_sums(local, len(present))
+    cells = local[counted], batches[ranks.span][counted]
+    n_by_batch = sparse.csr_matrix((np.ones(counted.sum()), cells), (len(present), centres.shape[0]))
+    return weights @ sums - weights @ n_by_batch @ centres

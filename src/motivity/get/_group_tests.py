@@ -1,0 +1,182 @@
+"""Tests and calls for groups of observations, which `tl.compare` and the lists of groups' regulators share."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from motivity._log import warn
+from motivity._modality import Data, modality
+from motivity._parallel import progress
+from motivity._stats.contrasts import Contrast
+from motivity._stats.designs import AgainstControl, Design, Sums, Units
+from motivity._stats.deviates import FEWEST_DECOYS, deflated, deviates_of, deviates_of_pvalues
+from motivity._stats.finemapping import Mapped, fine_map, log_bf_of_any, log_odds_of_any
+from motivity._stats.groups import group_sums, typical_sds
+from motivity._stats.predictors import FEW_GENES
+from motivity.get._activity import decoy_array, result_record
+from motivity.get._calls import motif_names, stacked, unmapped
+from motivity.get._genes_behind import GenesBehind, genes_if_kept
+from motivity.get._prior import PriorLike, prior_of
+from motivity.get._scores import long_table, scores
+
+Value = Literal["mean", "activity"]
+
+_GROUPS_A_PASS = 256
+
+
+class GroupTest(NamedTuple):
+    """One comparison, for the motifs that have a site."""
+
+    reported: Contrast
+    """In the unit of the value that was asked for."""
+    tested: Contrast
+    deviates: np.ndarray
+    """The effects over the decoys' spread. Unlike the t statistics, they keep the ratios between overlapping motifs."""
+    few_genes: np.ndarray
+
+
+class _Summed(NamedTuple):
+    """A value's sums by unit, for the motifs and the decoys, with the scales that make their columns comparable."""
+
+    motifs: Sums
+    decoys: Sums | None
+    motif_scales: np.ndarray
+    decoy_scales: np.ndarray
+
+    @classmethod
+    def of(cls, rna: AnnData, key: str, value: str, units: np.ndarray, *, with_squares: bool) -> "_Summed":
+        """Sum the `"mean"`, the `"activity"`, or the activity's normal `"deviate"`."""
+
+        def add_up(arrays: dict[str, Any]) -> tuple[Sums, np.ndarray]:
+            values = arrays["mean" if value == "mean" else "activity"]
+            transform = deviates_of if value == "deviate" else None
+            sums = group_sums(values, units, units.max() + 1, with_squares=with_squares, transform=transform)
+            scales = typical_sds(values, arrays["sd"]) if value == "mean" else np.ones(values.shape[1])
+            return Sums(sums[0], sums[1] if with_squares else None), scales
+
+        outputs = ("mean", "sd") if value == "mean" else ("activity",)
+        motifs, motif_scales = add_up({output: scores(rna, key, output)[0] for output in outputs})
+        decoy_arrays = {output: decoy_array(rna, key, output) for output in outputs}
+        if any(array is None for array in decoy_arrays.values()):
+            return cls(motifs, None, motif_scales, motif_scales)
+        decoys, decoy_scales = add_up(decoy_arrays)
+        return cls(motifs, decoys, motif_scales, decoy_scales)
+
+    def test(self, design: Design, *, background: bool) -> tuple[Contrast, np.ndarray]:
+        """Return the motifs' contrast, and their effects over the decoys' spread."""
+        motifs = design.estimate(self.motifs).scaled(1 / self.motif_scales)
+        # A result of version 0.1 has no decoys, so its motifs stand in for them.
+        decoys = motifs if self.decoys is None else design.estimate(self.decoys).scaled(1 / self.decoy_scales)
+        decoys = decoys.take((decoys.effect != 0) | (decoys.variance > 0))
+        if len(decoys.effect) < FEWEST_DECOYS:
+            if background and motifs.effect.any():
+                warn(
+                    f"This result has under {FEWEST_DECOYS} decoys with a site, so the test has no background and "
+                    "p-values can be far too small. Score again, passing `sequences` and `motifs`."
+                )
+            return motifs.scaled(self.motif_scales), motifs.statistic
+        motifs = motifs.moderated(decoys)
+        if background:
+            motifs = motifs.with_background(decoys.moderated(decoys))
+        spread = np.sqrt(decoys.spread) or 1
+        return motifs.scaled(self.motif_scales), deflated(motifs.effect / spread, decoys.effect / spread)
+
+
+def default_value(rna: AnnData, key: str) -> Value:
+    """Return the posterior mean if the method has one."""
+    return "mean" if "mean" in list(result_record(rna, key)["outputs"]) else "activity"
+
+
+def group_table(
+    data: Data,
+    key: str,
+    mod: str,
+    units: np.ndarray,
+    designs: dict[Any, Design],
+    *,
+    value: Value,
+    prior: PriorLike,
+    background: bool = True,
+    tail: float = 0.025,
+) -> pd.DataFrame:
+    """Return a table by `group` and `motif`, in their own order. `units` numbers each observation, or is -1."""
+    from scipy.stats import false_discovery_control
+
+    rna = modality(data, mod)
+    motifs = result_record(rna, key)["motifs"]
+    probabilities = prior_of(motifs, prior)
+    with_squares = any(design.needs_squares for design in designs.values())
+    reported = _Summed.of(rna, key, value, units, with_squares=with_squares)
+    # -ln p has far heavier tails than the normal deviate that it stands for.
+    tested = reported if value == "mean" else _Summed.of(rna, key, "deviate", units, with_squares=with_squares)
+    genes = genes_if_kept(data, key, mod, with_responses=background)
+
+    tests = []
+    shares = _shares_of_few_genes(genes, units, list(designs.values()), motifs)
+    with progress("Testing groups", len(designs), "group") as bar:
+        for design, share in zip(designs.values(), shares, strict=True):
+            plain, deviates = tested.test(design, background=background)
+            shown = plain if reported is tested else reported.test(design, background=background)[0]
+            share = share if background else np.zeros(len(motifs))
+            strict = plain.without_few_genes(share)
+            tests.append(GroupTest(shown.without_few_genes(share), strict, deviates, strict.variance > plain.variance))
+            bar.update()
+    mapped = _fine_map(tests, probabilities, genes)
+
+    has_sites = motifs["n_genes"].to_numpy() > 0
+    effects = np.array([test.reported.effect for test in tests])
+    margins = np.array([test.reported.margin(tail) for test in tests])
+    columns = {
+        "effect": effects,
+        "lower": effects - margins,
+        "upper": effects + margins,
+        "statistic": np.array([test.tested.statistic for test in tests]),
+        "pvalue": np.array([test.tested.pvalue for test in tests]),
+        "probability": mapped.probability,
+        "echo_of": mapped.echo_of,
+        "few_genes": np.array([test.few_genes for test in tests]),
+    }
+    columns = {name: values[:, has_sites] for name, values in columns.items()}
+    table = long_table(list(designs), motifs.index[has_sites], columns)
+    fdr = false_discovery_control(columns["pvalue"], axis=1) if has_sites.any() else columns["pvalue"]
+    table.insert(table.columns.get_loc("probability"), "fdr", fdr.ravel())
+    return table.assign(echo_of=motif_names(table["echo_of"], motifs.index))
+
+
+def table_against_control(data: Data, key: str, mod: str, labels: pd.Categorical, prior: PriorLike) -> pd.DataFrame:
+    """Return `group_table` for each group's mean, which only has to stand out from the decoys' means."""
+    codes = np.arange(len(labels.categories))
+    sizes = np.bincount(labels.codes[labels.codes >= 0], minlength=len(codes))
+    units = Units(codes, sizes, np.empty((len(codes), 0)), {})
+    designs: dict[Any, Design] = {
+        name: AgainstControl(units, np.where(codes == code, 0, -1)) for code, name in enumerate(labels.categories)
+    }
+    value = default_value(modality(data, mod), key)
+    return group_table(data, key, mod, labels.codes.astype(np.int64), designs, value=value, prior=prior)
+
+
+def _shares_of_few_genes(
+    genes: GenesBehind | None, units: np.ndarray, designs: Sequence[Design], motifs: pd.DataFrame
+) -> Iterator[np.ndarray]:
+    """Yield for each design the share of each motif's effect that is known to rest on a few genes."""
+    has_no_more = (motifs["n_genes"].to_numpy() <= FEW_GENES).astype(float)
+    if genes is None or genes.responses is None:
+        yield from (has_no_more for _ in designs)
+        return
+    for first in range(0, len(designs), _GROUPS_A_PASS):
+        coefficients = np.array([design.coefficients for design in designs[first : first + _GROUPS_A_PASS]])
+        yield from map(genes.predictors.shares_of_few_genes, genes.responses.combine(units, coefficients))
+
+
+def _fine_map(tests: Sequence[GroupTest], prior: np.ndarray, genes: GenesBehind | None) -> Mapped:
+    if genes is None:
+        return unmapped((len(tests), len(prior)))
+    tested = [deviates_of_pvalues(test.tested.pvalue) for test in tests]
+    log_odds = log_odds_of_any(np.array([log_bf_of_any(deviates, prior) for deviates in tested]))
+    correlations = genes.predictors.correlations
+    return stacked(
+        [fine_map(test.deviates, prior, correlations, log_odds, z) for test, z in zip(tests, tested, strict=True)]
+    )
