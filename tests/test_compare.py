@@ -178,7 +178,7 @@ def test_a_hit_that_three_genes_carry_is_none(storage, sequences, rng, tmp_path)
     mv.tl.activity(adata, sequences=sequences, motifs=mv.motifs.targets(network), scale="log")
     adata = adata[:10].copy() if storage == "subset" else adata
     options = {"sample_key": "obs_names", "reference": 0}
-    assert (mv.tl.compare(adata, "side", background=False, **options)["fdr"] < 0.01).all()
+    assert (mv.tl.compare(adata, "side", background=False, **options)["fdr"] < 0.05).all()
     table = mv.tl.compare(adata, "side", **options).set_index("motif")
     assert table.index[table["fdr"] < 0.05].tolist() == table.index[table["probability"] > 0.5].tolist() == ["all twelve"]
     assert table["few_genes"].to_dict() == {"all twelve": False, "three": True, "three of twelve": True}

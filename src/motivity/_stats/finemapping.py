@@ -20,7 +20,7 @@ CALL = 0.5
 LEAST_LISTED = 0.1
 """The probability above which a regulator is worth listing."""
 
-_EXPECTED_ACTIVE = 3
+_EXPECTED_ACTIVE = 2.5
 _LARGEST_PRIOR = 0.1
 _EFFECT_VARIANCES = np.array([[4.0], [16.0], [100.0]])
 """Equally likely prior variances of λ."""
@@ -30,6 +30,7 @@ _ANY_ACTIVE_PRIOR = (4, 1)
 
 # Variances, per λ², of what a lead adds to another motif's deviate beyond their correlation.
 _INDIRECT_VARIANCE = 0.002
+"""For all motifs: isomiRs, wobble pairing and downstream changes move some that do not overlap the lead at all."""
 _MISFIT_VARIANCE = 0.1
 """Per unit of correlation. It is twice the mean in transfections, since the misfits have heavy tails."""
 _IDENTITY_VARIANCE = 0.03
