@@ -65,11 +65,12 @@ def test_probabilities_match_enumerating_every_set_of_motifs(rng, monkeypatch):
     prior = np.array([0.02, 0.05, 0.01, 0.03, 0.01, 0.02])
     sets = np.array(list(product([0, 1], repeat=6)))
     models = [stats.multivariate_normal(cov=correlations + 16 * (correlations * s) @ correlations) for s in sets]
+    overlaps = [finemapping.Overlap(row, np.zeros(6, bool)) for row in correlations]
     errors = []
     for _ in range(40):
         z = rng.multivariate_normal(correlations @ (rng.normal(0, 4, 6) * (rng.random(6) < 0.2)), correlations)
         weights = np.prod(np.where(sets, prior, 1 - prior), axis=1) * [model.pdf(z) for model in models]
-        found = finemapping.fine_map(z, prior, correlations.__getitem__, np.inf).probability
+        found = finemapping.fine_map(z, prior, overlaps.__getitem__, np.inf).probability
         errors.append(np.abs(found - weights @ sets / weights.sum()).max())
     assert np.median(errors) < 0.01
     assert np.quantile(errors, 0.9) < 0.08
@@ -131,7 +132,14 @@ def test_correlations_are_those_of_the_residual_predictors(scored):
     genes = genes_behind(scored, "activity", "rna", with_responses=True)
     predictors = genes.predictors.matrix.to_csr()[:, :40].toarray().astype(float)
     residuals = predictors - genes.responses.design.basis @ np.linalg.lstsq(genes.responses.design.basis, predictors)[0]
-    np.testing.assert_allclose(genes.predictors.correlations(3)[:40], np.corrcoef(residuals.T)[3], atol=1e-4)
+    np.testing.assert_allclose(genes.predictors.overlap_of(3).correlation[:40], np.corrcoef(residuals.T)[3], atol=1e-4)
+    similar = set(HUMAN.table["site"][genes.predictors.overlap_of(HUMAN.table.index.get_loc("miR-155-5p")).is_similar])
+    assert similar & {"AGCATTA", "AGCTTTA", "ATGCATT", "CAGTATT", "GTGCCTT", "AAGCACA"} == {
+        "AGCATTA",
+        "AGCTTTA",
+        "ATGCATT",
+        "CAGTATT",
+    }
 
 
 @pytest.mark.filterwarnings("ignore:.*(zarr|Zarr|shard).*")

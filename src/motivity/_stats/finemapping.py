@@ -29,7 +29,7 @@ _ANY_ACTIVE_PRIOR = (4, 1)
 """The beta prior of the share of observations in which any regulator is active."""
 
 # Variances, per λ², of what a lead adds to another motif's deviate beyond their correlation.
-_INDIRECT_VARIANCE = 0.002
+_INDIRECT_VARIANCE = 0.001
 """For all motifs: isomiRs, wobble pairing and downstream changes move some that do not overlap the lead at all."""
 _MISFIT_VARIANCE = 0.1
 """Per unit of correlation. It is twice the mean in transfections, since the misfits have heavy tails."""
@@ -38,7 +38,8 @@ _IDENTITY_VARIANCE = 0.03
 
 _CHANCE_CORRELATION = 0.02
 _CLOSE_CORRELATION = 0.5
-_LEAST_ECHO_CORRELATION = 0.04
+_SHARED_IF_SIMILAR = 0.04
+_LEAST_SHARED_BY_ECHO = 0.02
 _LEAST_ECHO_DEVIATE = 1.96
 _LEAST_LEAD_LOG_ODDS = -0.5
 _MOST_LEADS = 60
@@ -51,6 +52,20 @@ class Mapped(NamedTuple):
     probability: np.ndarray
     echo_of: np.ndarray
     """The position of the motif that explains the score, or -1."""
+
+
+class Overlap(NamedTuple):
+    """Of one or more motifs with each motif."""
+
+    correlation: np.ndarray
+    is_similar: np.ndarray
+    """Whether the sites are alike enough for one regulator to bind the other's imperfectly."""
+
+    @property
+    def shared(self) -> np.ndarray:
+        """How much of one motif's signal can reach the other, beyond what a chance correlation carries."""
+        beyond_chance = np.maximum(np.abs(self.correlation) - _CHANCE_CORRELATION, 0)
+        return np.maximum(beyond_chance, _SHARED_IF_SIMILAR * self.is_similar)
 
 
 class _Evidence(NamedTuple):
@@ -94,7 +109,7 @@ def log_odds_of_any(log_bfs: np.ndarray) -> float:
 def fine_map(
     deviates: np.ndarray,
     prior: np.ndarray,
-    correlations: Callable[[int], np.ndarray],
+    overlap_of: Callable[[int], Overlap],
     prior_log_odds_of_any: float,
     tested: np.ndarray | None = None,
 ) -> Mapped:
@@ -104,7 +119,7 @@ def fine_map(
     replicates. They bound the evidence for a signal, while `deviates` decide whose signal it is.
     """
     tested = deviates if tested is None else tested
-    search = _Search(deviates, special.logit(prior), correlations, log_bayes_factors(tested))
+    search = _Search(deviates, special.logit(prior), overlap_of, log_bayes_factors(tested))
     leads = search.leads()
     any_active = special.expit(prior_log_odds_of_any + log_bf_of_any(tested, prior))
     probability = any_active * search.probabilities(leads)
@@ -118,12 +133,12 @@ class _Search:
         self,
         deviates: np.ndarray,
         prior_log_odds: np.ndarray,
-        correlations: Callable[[int], np.ndarray],
+        overlap_of: Callable[[int], Overlap],
         tested_log_bf: np.ndarray,
     ) -> None:
         self._deviates = deviates
         self._prior_log_odds = prior_log_odds
-        self._correlations = correlations
+        self._overlap_of = overlap_of
         self._alone = _Evidence(log_bayes_factors(deviates), deviates)
         # A lead that a stricter test doubts cannot have more evidence than that test allows.
         self._most_log_bf = np.where(tested_log_bf < self._alone.log_bf, tested_log_bf, np.inf)
@@ -165,38 +180,42 @@ class _Search:
         is_open = (np.abs(self._deviates) > _LEAST_ECHO_DEVIATE) & (probability <= CALL)
         is_open[leads] = False
         if leads:
-            echo_of[is_open] = self._sources(leads, *self._fit(leads))[is_open]
+            echo_of[is_open] = self._sources(leads)[is_open]
         # A regulator that is too weak to lead has echoes too.
         likely = np.flatnonzero(probability > LEAST_LISTED)
         for motif in likely[np.argsort(-probability[likely], kind="stable")]:
             if echo_of[motif] < 0 and motif not in leads:
                 is_open[motif] = False
-                sources = self._sources([motif], self._correlations(motif)[None], self._deviates[[motif]])
+                sources = self._sources([motif])
                 echo_of = np.where(is_open & (echo_of < 0), sources, echo_of)
         return echo_of
 
-    def _sources(self, leads: list[int], correlations: np.ndarray, effects: np.ndarray) -> np.ndarray:
+    def _sources(self, leads: list[int]) -> np.ndarray:
         """Return for each motif the lead that reaches furthest, with its misfit, if that is over half of the score."""
-        inherited = effects[:, None] * correlations * np.sign(self._deviates)
-        reach = inherited + 2 * np.abs(effects[:, None]) * np.sqrt(_misfit(correlations))
-        reach[(np.abs(correlations) < _LEAST_ECHO_CORRELATION) | (inherited <= 0)] = 0
+        overlap, effects = self._fit(leads)
+        agreeing = effects[:, None] * np.sign(self._deviates)
+        # Similar sites act alike, even where their predictors happen to correlate below zero.
+        inherited = agreeing * np.where(overlap.is_similar, np.abs(overlap.correlation), overlap.correlation)
+        reach = inherited + 2 * np.abs(agreeing) * np.sqrt(_MISFIT_VARIANCE * overlap.shared + _INDIRECT_VARIANCE)
+        reach[(overlap.shared < _LEAST_SHARED_BY_ECHO) | (inherited <= 0)] = 0
         return np.where(reach.max(axis=0) > np.abs(self._deviates) / 2, np.array(leads)[reach.argmax(axis=0)], -1)
 
-    def _fit(self, leads: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        """Return leads × motifs correlations, and the leads' effects in a joint fit."""
-        correlations = np.array([self._correlations(lead) for lead in leads])
-        return correlations, np.linalg.solve(correlations[:, leads], self._deviates[leads])
+    def _fit(self, leads: list[int]) -> tuple[Overlap, np.ndarray]:
+        """Return the overlaps, as leads × motifs, and the leads' effects in a joint fit."""
+        overlap = Overlap(*map(np.array, zip(*map(self._overlap_of, leads), strict=True)))
+        return overlap, np.linalg.solve(overlap.correlation[:, leads], self._deviates[leads])
 
     def _evidence(self, leads: list[int]) -> _Evidence:
         if not leads:
             return self._alone
-        correlations, effects = self._fit(leads)
+        overlap, effects = self._fit(leads)
+        correlations = overlap.correlation
         residuals = self._deviates - effects @ correlations
         # A motif that scores less than the leads predict shows their misfit, not an opposite activity of its own.
         residuals[residuals * self._deviates < 0] = 0
         explained = np.sum(np.linalg.inv(correlations[:, leads]) @ correlations * correlations, axis=0)
         information = np.maximum(1 - explained, _LEAST_INFORMATION)
-        variances = information * (1 + effects**2 @ (_INDIRECT_VARIANCE + _misfit(correlations)))
+        variances = information * (1 + effects**2 @ (_INDIRECT_VARIANCE + _MISFIT_VARIANCE * overlap.shared))
         log_bf = log_bayes_factors(residuals, information, variances)
         log_bf[leads] = -np.inf
         return _Evidence(log_bf, residuals / np.sqrt(variances))
@@ -207,7 +226,7 @@ class _Search:
         best = int(log_odds.argmax())
         if log_odds[best] < _LEAST_LEAD_LOG_ODDS:
             return log_odds
-        correlations = np.abs(self._correlations(best))
+        correlations = np.abs(self._overlap_of(best).correlation)
         exact = evidence.log_bf - evidence.log_bf[best]
         blurred = np.abs(exact) / (1 + _IDENTITY_VARIANCE * correlations * evidence.deviates[best] ** 2)
         # However the sites misfit, a close neighbour outscores the active motif by noise alone.
@@ -215,7 +234,3 @@ class _Search:
         by_noise = gaps**2 / (4 * np.maximum(1 - correlations, _LEAST_INFORMATION))
         blurred += np.where(correlations > _CLOSE_CORRELATION, by_noise, 0)
         return self._prior_log_odds + evidence.log_bf[best] + np.clip(exact, -blurred, blurred)
-
-
-def _misfit(correlations: np.ndarray) -> np.ndarray:
-    return _MISFIT_VARIANCE * np.maximum(np.abs(correlations) - _CHANCE_CORRELATION, 0)

@@ -1,5 +1,6 @@
 """The default model's predictors, for asking which motifs share their genes and which genes carry a score."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Self
 
@@ -10,13 +11,17 @@ from motivity._jit import kernel
 from motivity._methods._design import Design, per_length
 from motivity._methods._product import Product
 from motivity._rows import Block
+from motivity._stats.finemapping import Overlap
 from motivity.motifs._base import Sites
+from motivity.sequences._encoded import BASES
 
 FEW_GENES = 3
 
 _LEAST_LEFT = 0.01
 """The share of a predictor's variance that is kept even if the covariates span it, as they do for single bases."""
 
+_MOST_UNMATCHED = 2
+_FEWEST_MATCHED = 5
 _CACHED_VALUES = 2**25
 
 
@@ -29,15 +34,20 @@ class Predictors:
         Genes × motifs.
     loadings
         Covariates × motifs: the projections on an orthonormal basis of the covariates.
+    sites
+        What each motif seeks. Only words of one length are compared.
     """
 
-    def __init__(self, matrix: sparse.spmatrix, loadings: np.ndarray) -> None:
+    def __init__(self, matrix: sparse.spmatrix, loadings: np.ndarray, sites: Sequence[str]) -> None:
         self.matrix = Block.of(matrix)
         self.loadings = loadings.astype(float)
         squares = self.matrix.column_sums(power=2)
         left = np.maximum(squares - np.sum(self.loadings**2, axis=0), _LEAST_LEFT * squares)
         self._norms = np.sqrt(np.where(left > 0, left, 1))
-        self.correlations = lru_cache(_CACHED_VALUES // len(squares))(self._correlations)
+        are_words = len(set(map(len, sites))) == 1 and set("".join(sites)) <= set(BASES)
+        text = "".join(sites) if are_words else ""
+        self._letters = np.frombuffer(text.encode(), np.uint8).reshape(len(squares), len(text) // len(squares)).T.copy()
+        self.overlap_of = lru_cache(_CACHED_VALUES // len(squares))(self._overlap_of)
 
     @classmethod
     def of(cls, sites: Sites, design: Design) -> Self:
@@ -47,14 +57,25 @@ class Predictors:
         if sites.weights is None and sites.background is not None:
             scales = scales * per_length(sites.background)
         weighted = strengths._replace(data=strengths.data * scales.astype(np.float32).repeat(np.diff(strengths.indptr)))
-        return cls(weighted.to_csr(), Product(weighted)(Block.of(design.basis.T)))
+        return cls(weighted.to_csr(), Product(weighted)(Block.of(design.basis.T)), sites.words)
 
-    def _correlations(self, motif: int) -> np.ndarray:
-        """Return one motif's correlation with each motif, given the covariates."""
+    def _overlap_of(self, motif: int) -> Overlap:
+        """Return one motif's correlation with each motif, given the covariates, and which have a similar site."""
         covariances = _products_with(self.matrix, motif) - self.loadings[:, motif] @ self.loadings
         correlations = np.clip(covariances / (self._norms * self._norms[motif]), -1, 1)
         correlations[motif] = 1
-        return correlations
+        return Overlap(correlations, self._is_similar(motif))
+
+    def _is_similar(self, motif: int) -> np.ndarray:
+        """Mark the words that match one in all but two bases, and at least five, at some offset."""
+        length, n_motifs = self._letters.shape
+        needed = max(length - _MOST_UNMATCHED, _FEWEST_MATCHED)
+        word = self._letters[:, [motif]]
+        is_similar = np.zeros(n_motifs, bool)
+        for shift in range(length - needed + 1):
+            is_similar |= np.sum(self._letters[shift:] == word[: length - shift], axis=0) >= needed
+            is_similar |= np.sum(self._letters[: length - shift] == word[shift:], axis=0) >= needed
+        return is_similar
 
     def shares_of_few_genes(self, response: np.ndarray) -> np.ndarray:
         """Return the share of each motif's score that its `FEW_GENES` leading genes make, from 0 to 1.

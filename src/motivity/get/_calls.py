@@ -55,7 +55,7 @@ def observation_calls(
         mapped = unmapped(activity.shape)
         if predictors is not None:
             deviates = _deviates(activity, decoy_activity)
-            mapped = stacked([fine_map(z, prior, predictors.correlations, log_odds) for z in deviates])
+            mapped = stacked([fine_map(z, prior, predictors.overlap_of, log_odds) for z in deviates])
         listed = (fdr < FDR) | (mapped.probability > LEAST_LISTED)
         if also is not None:
             listed |= also(activity)

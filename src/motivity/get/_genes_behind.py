@@ -64,7 +64,8 @@ def genes_behind(data: Data, key: str, mod: str, *, with_responses: bool) -> Gen
         raise GenesLostError(msg)
     if STREAMED_PREDICTORS in rna.varm and read_record(rna, "scores") is not None:
         matrix = in_memory(rna.varm[STREAMED_PREDICTORS]).T
-        return GenesBehind(Predictors(matrix, np.asarray(rna.varm[STREAMED_LOADINGS]).T), None)
+        loadings = np.asarray(rna.varm[STREAMED_LOADINGS]).T
+        return GenesBehind(Predictors(matrix, loadings, list(result["motifs"]["site"])), None)
 
     lost = GenesLostError(
         f"The genes or motif matrices behind {key!r} have been removed, or replaced by a later call. "

@@ -176,7 +176,7 @@ def _fine_map(tests: Sequence[GroupTest], prior: np.ndarray, genes: GenesBehind 
         return unmapped((len(tests), len(prior)))
     tested = [deviates_of_pvalues(test.tested.pvalue) for test in tests]
     log_odds = log_odds_of_any(np.array([log_bf_of_any(deviates, prior) for deviates in tested]))
-    correlations = genes.predictors.correlations
+    overlap_of = genes.predictors.overlap_of
     return stacked(
-        [fine_map(test.deviates, prior, correlations, log_odds, z) for test, z in zip(tests, tested, strict=True)]
+        [fine_map(test.deviates, prior, overlap_of, log_odds, z) for test, z in zip(tests, tested, strict=True)]
     )
