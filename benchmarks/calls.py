@@ -64,7 +64,7 @@ def strands(experiment):
 
 
 def perturbations(data, rng):
-    """One contrast at a time: is the perturbed miRNA called, and how much else?"""
+    """Count how often the perturbed miRNA of a contrast is listed, and how much else."""
     rows = []
     for path in sorted(data.glob("benchmark/*/logfc.tsv.gz")):
         truth, arguments = perturbed(data, path.parent)
@@ -92,7 +92,7 @@ def perturbations(data, rng):
 
 
 def cohort(data, rng):
-    """TCGA: is a listed family abundant, and on the stated side of its median?"""
+    """Count the families listed in TCGA that are abundant, and on the stated side of their median."""
     folder = data / "benchmark/tcga_rnaseq"
     adata = by_sample(folder / "mrna.tsv.gz")
     arguments = references(data, "human")
@@ -105,24 +105,23 @@ def cohort(data, rng):
     levels = levels.loc[levels.mean(axis=1).nlargest(N_ABUNDANT).index]
     sides = np.sign(levels.sub(levels.median(axis=1), axis=0)).stack()
 
+    mv.tl.activity(adata, scale="log", **arguments)
+    found = mv.tl.identify(adata)
+    measured = sides.reindex(pd.MultiIndex.from_frame(found[["motif", "observation"]])).to_numpy()
+    is_confirmed = measured == np.sign(found["activity"])
     rows = {}
-    for method in "adjusted", "bayesreact", "sylamer":
-        mv.tl.activity(adata, scale="log", method=method, **arguments)
-        found = mv.tl.identify(adata)
-        measured = sides.reindex(pd.MultiIndex.from_frame(found[["motif", "observation"]])).to_numpy()
-        is_confirmed = measured == np.sign(found["activity"])
-        for name, listed in ("FDR < 0.05", found["fdr"] < 0.05), ("calls", found["probability"] > 0.5):
-            rows[method, name] = listed.sum(), is_confirmed[listed].sum(), is_confirmed[listed].mean()
+    for name, listed in ("FDR < 0.05", found["fdr"] < 0.05), ("calls", found["probability"] > 0.5):
+        rows[name] = listed.sum(), is_confirmed[listed].sum(), is_confirmed[listed].mean()
     return pd.DataFrame(rows, ["listed", "confirmed", "share"]).T
 
 
 def calibration(data, rng):
-    """Simulated contrasts: how often is a family of a given probability truly active in that direction?"""
+    """Find how often a family of a given probability is truly active in that direction, in simulated contrasts."""
     arguments = references(data, "human")
     columns = {}
-    for n_active, ratio_sd in (1, 0.4), (3, 0), (3, 0.4), (3, 0.8), (8, 0.4):
+    for n_active, ratio_sd in (1, 0.4), (2.5, 0), (2.5, 0.4), (2.5, 0.8), (8, 0.4):
         options = {"n_active": n_active, "ratio_sd": ratio_sd}
-        adata, effects = planted_contrasts(utrs(), arguments["motifs"].table, 1200 // n_active, rng, **options)
+        adata, effects = planted_contrasts(utrs(), arguments["motifs"].table, int(1500 / n_active), rng, **options)
         mv.tl.activity(adata, scale="fold_change", **arguments)
         found = mv.tl.identify(adata)
         truth = effects.set_axis(adata.obs_names).stack()[pd.MultiIndex.from_frame(found[["observation", "motif"]])]
@@ -134,7 +133,7 @@ def calibration(data, rng):
 
 
 def shuffled(data, rng):
-    """Real expression, with the UTRs given to the wrong genes: how many observations have a call?"""
+    """Find the share of real observations that have a call when the UTRs are given to the wrong genes."""
     sets = {
         "TCGA": by_sample(data / "benchmark/tcga_rnaseq/mrna.tsv.gz"),
         "tissues": mv.datasets.tissues(),
@@ -152,7 +151,7 @@ def shuffled(data, rng):
 
 
 def replicates(data, rng):
-    """Two to four replicates: does `tl.compare` find the perturbed miRNA? Also as 20 shallow cells of each."""
+    """Count the perturbations that `tl.compare` finds from two to four replicates, or 20 shallow cells of each."""
     rows = []
     for path in sorted(data.glob("benchmark/*/counts.tsv.gz")):
         obs = table(path.with_name("samples.tsv"))
@@ -183,7 +182,7 @@ def tumours(data):
 
 
 def splits(data, rng, n_splits=100):
-    """Random halves of one cancer: how often is anything found?"""
+    """Find how often anything differs between random sets of tumours of one cancer."""
     adata = tumours(data)
     mv.tl.activity(adata, scale="log", **references(data, "human"))
     cancers = [group.index for _, group in adata.obs.groupby("cancer", observed=True) if len(group) >= 22]
@@ -199,7 +198,7 @@ def splits(data, rng, n_splits=100):
 
 
 def decoys(data, rng):
-    """Real groups, and seeds that belong to no miRNA: how many reach p < 0.01?"""
+    """Find the share of seeds that belong to no miRNA and reach p < 0.01 between real groups."""
     words = Benchmark(data, "adjusted", 0).decoys
     motifs = mv.motifs.from_mirnas({word: "T" + reverse_complement(word) for word in words})
     designs = {"TCGA cancers": (tumours(data), "human", "cancer", "obs_names")}
@@ -222,7 +221,7 @@ def decoys(data, rng):
 
 
 def speed(data, rng):
-    """Milliseconds an observation, beside the scoring's."""
+    """Time `tl.identify` beside the scoring, in milliseconds an observation."""
     tissues = mv.datasets.tissues()
     sets = {
         "1 contrast": by_sample(data / "benchmark/mcgeary_hela/logfc.tsv.gz")[:1].copy(),
@@ -240,8 +239,7 @@ def speed(data, rng):
 
 
 PARTS = {
-    part.__name__: part
-    for part in (perturbations, cohort, calibration, shuffled, replicates, splits, decoys, speed)
+    part.__name__: part for part in (perturbations, cohort, calibration, shuffled, replicates, splits, decoys, speed)
 }
 
 if __name__ == "__main__":

@@ -85,9 +85,10 @@ def test_probabilities_are_calibrated_with_several_regulators_of_varying_ratios(
     table["true"] = truth.to_numpy() * table["activity"] > 0
     bins = table.groupby(pd.cut(table["probability"], [-1, 0.1, 0.5, 0.9, 1]), observed=True)
     assert bins.size().min() > 40
-    np.testing.assert_array_less(bins["probability"].mean(), bins["true"].mean() + [0.02, 0.08, 0.08, 0.02])
+    excess = bins["true"].mean() - bins["probability"].mean()
+    np.testing.assert_array_less([-0.02, -0.08, -0.08, -0.02], excess)
     # The model allows for side effects, which this simulation lacks, so it errs on the low side.
-    np.testing.assert_array_less(bins["true"].mean(), bins["probability"].mean() + [0.05, 0.35, 0.3, 0.03])
+    np.testing.assert_array_less(excess, [0.05, 0.3, 0.25, 0.03])
     assert table["true"][table["fdr"] < 0.05].mean() < 0.6
 
 
@@ -115,17 +116,23 @@ def test_motifs_that_cannot_be_told_apart_share_the_probability(sequences, rng):
     assert calls(weighted) == {"c0": ["other twin"]}
 
 
-@pytest.mark.parametrize("method", ["adjusted", "bayesreact", "sylamer"])
-def test_kmers_and_other_methods(method, some_utrs, rng):
+def test_kmers_and_patterns(some_utrs, rng):
     has_site = np.array(["TGCATG" in sequence for sequence in some_utrs.values()])
     adata = as_anndata(rng.normal(size=(1, len(some_utrs))) + 2 * has_site, some_utrs)
-    mv.tl.activity(adata, sequences=some_utrs, motifs=mv.motifs.kmers(6), scale="fold_change", method=method)
-    table = mv.tl.identify(adata).set_index("motif")
-    called = table.index[table["probability"] > 0.5].tolist()
-    # The published methods also score AATAAA, which short UTRs have as often as long ones.
-    assert called[0] == "TGCATG"
-    assert set(called[1:]) <= (set() if method == "adjusted" else {"AATAAA"})
-    assert set(table["echo_of"][table.index.str.contains("GCATG|TGCAT")].dropna()) == {"TGCATG"}
+    patterns = mv.motifs.patterns(["TGCATG", "GCATGT", "GCAUG", "UGUANAUA", "ACUAAY.{1,20}UAAY"])
+    for motifs in mv.motifs.kmers(6), patterns:
+        mv.tl.activity(adata, sequences=some_utrs, motifs=motifs, scale="fold_change")
+        table = mv.tl.identify(adata).set_index("motif")
+        assert table.index[table["probability"] > 0.5].tolist() == ["TGCATG"]
+        assert table.loc["GCATGT", "echo_of"] == "TGCATG"
+
+
+@pytest.mark.parametrize("options", [{"method": "bayesreact"}, {"joint": True}])
+def test_other_scores_give_no_probabilities(options, cells, sequences):
+    mv.tl.activity(cells, sequences=sequences, motifs=mv.motifs.kmers(5)[["ACGTC", "AATAA"]], **options)
+    with pytest.raises(ValueError, match="need the default method"):
+        mv.tl.identify(cells)
+    assert mv.tl.compare(cells, "group")["probability"].isna().all()
 
 
 def test_correlations_are_those_of_the_residual_predictors(scored):

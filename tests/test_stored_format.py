@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 from anndata import read_h5ad
 
 import motivity as mv
@@ -14,7 +15,13 @@ def test_format_1():
     assert stored.var["site"].tolist() == ["GTGCCTT", "ACACTCC", "CTACCTC"]
     assert {"mean", "sd", "log_bf", "lower", "upper"} <= set(stored.layers)
     assert mv.pl.volcano(adata, "b", show=False).collections
+    assert len(mv.get.top_regulators(adata, n=1, calls_only=False)) == adata.n_obs
+    assert set(mv.tl.identify(adata)["motif"]) <= set(stored.var_names)
+    groupby = adata.uns["motivity"]["comparisons"]["compare"]["groupby"]
+    with pytest.warns(UserWarning, match="no background"):
+        assert len(mv.tl.compare(adata, groupby)) == 6
     mv.tl.activity(adata, key_added="again")
+    assert mv.tl.compare(adata, groupby, key="again")["probability"].notna().all()
     assert adata.layers["fc_rank"] is ranks
     for name in "mean", "sd":
         np.testing.assert_allclose(adata.obsm[f"again_{name}"], stored.layers[name], atol=1e-4)

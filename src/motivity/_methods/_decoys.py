@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from motivity._methods._base import Inputs, Method
+from motivity._methods.adjusted import Adjusted
 from motivity._rows import Block
 from motivity.motifs._decoys import decoy_sites
 
-DECOY_OUTPUTS = ("activity", "mean", "sd")
+DECOY_OUTPUTS: tuple[str, ...] = ("activity", "mean", "sd")
 """What is kept of the decoys' scores, as far as a method gives it."""
 
 _FOR_MOTIFS_ONLY = ("interval", "joint")
@@ -20,16 +21,23 @@ class WithDecoys:
 
     def __init__(self, method: type[Method], inputs: Inputs, options: Mapping[str, Any]) -> None:
         self._motifs = method(inputs, **options)
-        self._decoys = None
         self.outputs = self._motifs.outputs
-        self.decoy_outputs: tuple[str, ...] = ()
-        if (sites := decoy_sites(inputs.sites)) is not None:
-            shared = {name: value for name, value in options.items() if name not in _FOR_MOTIFS_ONLY}
-            self._decoys = method(inputs._replace(sites=sites), **shared)
-            self.decoy_outputs = DECOY_OUTPUTS[: len(self.outputs)]
+        self.decoy_outputs = DECOY_OUTPUTS[: len(self.outputs)]
+        self._decoys = None
+        if isinstance(self._motifs, Adjusted) and inputs.sites.background is not None:
+            return
+        if (sites := decoy_sites(inputs.sites)) is None:
+            self.decoy_outputs = ()
+            return
+        shared = {name: value for name, value in options.items() if name not in _FOR_MOTIFS_ONLY}
+        self._decoys = method(inputs._replace(sites=sites), **shared)
 
     def __call__(self, ranks: Block) -> Sequence[np.ndarray]:
         """Score one block."""
-        if self._decoys is None:
+        if self._decoys is not None:
+            motifs, decoys = self._motifs(ranks), self._decoys(ranks)
+        elif isinstance(self._motifs, Adjusted):
+            motifs, decoys = self._motifs.with_decoys(ranks)
+        else:
             return self._motifs(ranks)
-        return [*self._motifs(ranks), *self._decoys(ranks)[: len(self.decoy_outputs)]]
+        return [*motifs, *decoys[: len(self.decoy_outputs)]]

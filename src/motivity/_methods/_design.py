@@ -8,7 +8,9 @@ from scipy import ndimage
 from motivity._methods._tails import GeneLaws
 from motivity._ranking.control import Control
 from motivity._ranking.moments import Moments
+from motivity._rows import Block
 from motivity.motifs._background import BASE_COUNTS, FOURMER_COUNTS
+from motivity.motifs._base import Sites
 
 _MOST_OWN_VARIANCE, _OBS_FOR_HALF = 0.5, 10
 _TREND_WIDTH, _TREND_BINS, _TREND_FEWEST_GENES = 0.02, 512, 20
@@ -42,6 +44,13 @@ class Design(NamedTuple):
     def n_fixed(self) -> int:
         """The number of fixed effects."""
         return self.basis.shape[1] - len(self.spreads)
+
+    def predictors(self, sites: Sites) -> tuple[Block, np.ndarray]:
+        """Return genes × motifs site strengths, and the factor that makes each gene's a weighted predictor."""
+        if sites.weights is not None:
+            return Block.of(sites.weights), self.weights
+        scales = self.weights if sites.background is None else self.weights * per_length(sites.background)
+        return Block.of(sites.counts), scales
 
     @classmethod
     def of(cls, control: Control, moments: Moments, background: np.ndarray | None, usable: np.ndarray) -> Self:

@@ -16,19 +16,19 @@ from scipy import sparse, special
 from motivity._jit import kernel
 from motivity._methods._activity import activity_of
 from motivity._methods._base import INTERVAL, POSTERIOR, Inputs, Method, tail_probabilities
-from motivity._methods._design import Design, per_length
+from motivity._methods._design import Design
 from motivity._methods._joint import MOST_MOTIFS, Joint
 from motivity._methods._product import Product, halve_precision
 from motivity._methods._tails import Tails, faded
 from motivity._ranking.moments import rank_scores
 from motivity._rows import Block
 from motivity._simd import log32
+from motivity._stats.deviates import huber_variance
 from motivity.motifs._background import DECOY_WEIGHTS
 
 _COMPOSITION_VARIANCES = np.logspace(-4, 2, 13)
 """Equally likely values of the variance of composition effects, relative to the noise."""
 _FEWEST_DECOYS = 32
-_HUBER_CUT = 2.5
 _TINY = 1e-30
 
 
@@ -57,6 +57,8 @@ class _Fit(NamedTuple):
     noise: np.ndarray
     steps: np.ndarray
     """Σ t² / Σ |t|: the size of a score that is not zero."""
+    decoys: tuple[np.ndarray, np.ndarray] | None = None
+    """The decoys' score and information."""
 
     def step_ratios(self, design: Design) -> np.ndarray:
         """Return each observation's step over its noise, relative to a typical observation's."""
@@ -68,6 +70,9 @@ class _Predictors:
 
     def __init__(self, rows: Block, scales: np.ndarray, design: Design, centres: Block) -> None:
         self.squares = rows.column_sums(scales**2, power=2).astype(np.float32)
+        # The unit-information prior: it is worth one gene.
+        self.prior = np.where(self.squares > 0, self.squares / np.float32(design.n_genes), 1)
+        self.tails = Tails(rows, scales, design.laws)
         self._product = Product(rows, scales * design.inverse_sds, packed=True)
         sds = np.divide(1, design.inverse_sds, out=np.zeros(len(scales)), where=design.inverse_sds > 0)
         self.loadings = self._product(Block.of(design.basis.T * sds))
@@ -93,13 +98,11 @@ class Adjusted(Method):
     def __init__(self, inputs: Inputs, *, interval: float | None = None, joint: bool = False) -> None:
         self._deviates = special.ndtri(tail_probabilities(interval)).astype(np.float32)
         self.outputs = POSTERIOR + INTERVAL[: len(self._deviates)]
-        sites, background = inputs.sites, inputs.sites.background
+        background = inputs.sites.background
         self._design = design = Design.of(inputs.control, inputs.moments, background, inputs.usable)
         self._n_ranked, self._batches = int(inputs.control.genes.sum()), inputs.batches
-        self._matrix = halve_precision(Block.of(sites.counts if sites.weights is None else sites.weights))
-        self._scales = design.weights
-        if sites.weights is None and background is not None:
-            self._scales = design.weights * per_length(background)
+        strengths, self._scales = design.predictors(inputs.sites)
+        self._matrix = halve_precision(strengths)
         if joint and self._matrix.n_genes > (most := min(MOST_MOTIFS, design.n_genes // 4)):
             msg = f"A joint fit takes at most {most:,} motifs here, not {self._matrix.n_genes:,}. Pass `motifs[names]`."
             raise ValueError(msg)
@@ -111,21 +114,16 @@ class Adjusted(Method):
         self._square_weights = np.column_stack([design.inverse_sds**2, design.inverse_sds**2 * importance])
 
         self._motifs = _Predictors(self._matrix, self._scales, design, self._centres)
-        self._tails = Tails(self._matrix, self._scales, design.laws)
-        # The unit-information prior: it is worth one gene.
-        self._prior = np.where(self._motifs.squares > 0, self._motifs.squares / np.float32(design.n_genes), 1)
-        self._joint = Joint(self._matrix.to_csr(), self._scales, design.basis, self._prior) if joint else None
+        self._joint = Joint(self._matrix.to_csr(), self._scales, design.basis, self._motifs.prior) if joint else None
         self._decoys = None
-        # The residual's noise holds the motif's own genes, and so adds no tails.
-        self._noise_freedom = np.inf
+        self._free_decoys = np.zeros(0, bool)
         if background is not None:
-            decoys = _Predictors(
-                halve_precision(Block.of(background[:, DECOY_WEIGHTS])), design.weights, design, self._centres
-            )
-            self._free_decoys = np.sum(decoys.loadings**2, axis=0) < 0.99 * decoys.squares
-            if self._free_decoys.sum() >= _FEWEST_DECOYS:
-                self._decoys = decoys
-                self._noise_freedom = float(self._free_decoys.sum())
+            weights = halve_precision(Block.of(background[:, DECOY_WEIGHTS]))
+            self._decoys = _Predictors(weights, design.weights, design, self._centres)
+            self._free_decoys = np.sum(self._decoys.loadings**2, axis=0) < 0.99 * self._decoys.squares
+        self._decoys_set_noise = self._free_decoys.sum() >= _FEWEST_DECOYS
+        # The residual's noise holds the motif's own genes, and so adds no tails.
+        self._noise_freedom = float(self._free_decoys.sum()) if self._decoys_set_noise else np.inf
 
     def __getstate__(self) -> dict[str, object]:
         """Leave behind the matrix that only `regression` needs, when the scorer is sent to workers."""
@@ -133,23 +131,34 @@ class Adjusted(Method):
 
     def __call__(self, ranks: Block) -> list[np.ndarray]:
         """Summarise the posterior of each observation and motif."""
-        return self._posterior(self._fit(ranks))
+        return self._of_motifs(self._fit(ranks))
 
-    def _posterior(self, fit: _Fit) -> list[np.ndarray]:
-        score, precision = self._motifs(fit)
-        precision += self._prior
-        if self._joint is None:
+    def with_decoys(self, ranks: Block) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """Summarise the decoys' posteriors too. The fit has their scores already, if there are sequences."""
+        fit = self._fit(ranks)
+        if self._decoys is None or fit.decoys is None:
+            return self._of_motifs(fit), []
+        return self._of_motifs(fit), self._posterior(fit, self._decoys, *fit.decoys, joint=None)
+
+    def _of_motifs(self, fit: _Fit) -> list[np.ndarray]:
+        return self._posterior(fit, self._motifs, *self._motifs(fit), joint=self._joint)
+
+    def _posterior(
+        self, fit: _Fit, predictors: _Predictors, score: np.ndarray, information: np.ndarray, *, joint: Joint | None
+    ) -> list[np.ndarray]:
+        precision = np.add(information, predictors.prior, out=information)
+        if joint is None:
             mean, n_fitted, explained = score / precision, 1, np.empty(0)
         else:
-            mean, precision = (x.astype(np.float32) for x in self._joint(score, fit.removed))
-            precision[fit.batches < 0] = self._prior
+            mean, precision = (x.astype(np.float32) for x in joint(score, fit.removed))
+            precision[fit.batches < 0] = predictors.prior
             n_fitted, explained = score.shape[1], np.einsum("om,om->o", mean, score, dtype=float)
         freedom = max(self._design.n_genes - self._design.n_fixed, 2)
         noise = fit.noise * freedom / max(freedom - n_fitted, 1)
         z, sd = _standardise(mean, precision, noise, explained, fit.residual, 1 / freedom)
-        activity = self._tails(z, fit.step_ratios(self._design), self._noise_freedom)
+        activity = predictors.tails(z, fit.step_ratios(self._design), self._noise_freedom)
         log_bf = z  # The two arrays of deviates are overwritten, which saves allocating two more.
-        _weigh_evidence(mean, sd, precision, self._prior, activity, log_bf)
+        _weigh_evidence(mean, sd, precision, predictors.prior, activity, log_bf)
         return [activity, mean, sd, log_bf, *(mean + deviate * sd for deviate in self._deviates)]
 
     def _fit(self, ranks: Block) -> _Fit:
@@ -173,9 +182,12 @@ class Adjusted(Method):
         fit = _Fit(scores, batches, projections, removed, residual, noise, steps)
 
         if self._decoys is not None:
-            # Genes are not independent, so the spread of arbitrary seeds is a truer noise than the residual.
-            score, information = (x[:, self._free_decoys].astype(float) for x in self._decoys(fit))
-            noise = _huber_variance(score**2 / (information + _TINY))
+            decoys = self._decoys(fit)
+            fit = fit._replace(decoys=decoys)
+            if self._decoys_set_noise:
+                # Genes are not independent, so the spread of arbitrary seeds is a truer noise than the residual.
+                score, information = (x[:, self._free_decoys].astype(float) for x in decoys)
+                noise = huber_variance(score**2 / (information + _TINY))
         return fit._replace(noise=np.where(batches < 0, 1, np.maximum(noise, 1e-3 * fit.noise)))
 
     def regression(self, ranks: Block, motif: int) -> Regression:
@@ -185,9 +197,10 @@ class Adjusted(Method):
         centred = (fit.scores.to_csr() - self._centres.to_csr()[fit.batches]).toarray() * design.inverse_sds
         predictor = self._matrix.to_csr()[:, motif].toarray().T * self._scales * (fit.batches >= 0)[:, None]
         response, predictor = (x - (x @ design.basis * shrinkage) @ design.basis.T for x in (-centred, predictor))
-        precision = np.sum(predictor**2, axis=1) + self._prior[motif]
-        noise_sd = self._posterior(fit)[2][:, motif] * np.sqrt(precision)
-        return Regression(response[:, usable], predictor[:, usable], noise_sd, noise_sd / np.sqrt(self._prior[motif]))
+        precision = np.sum(predictor**2, axis=1) + self._motifs.prior[motif]
+        noise_sd = self._of_motifs(fit)[2][:, motif] * np.sqrt(precision)
+        prior_sd = noise_sd / np.sqrt(self._motifs.prior[motif])
+        return Regression(response[:, usable], predictor[:, usable], noise_sd, prior_sd)
 
 
 @kernel
@@ -225,16 +238,6 @@ def _sums_of_squares(
         sums[row, 2] = squares
         sums[row, 3] = magnitudes
     return sums
-
-
-def _huber_variance(squares: np.ndarray) -> np.ndarray:
-    """Estimate each row's variance about zero so that a few large values, from active seeds, do not move it."""
-    cut = _HUBER_CUT
-    consistency = special.chdtr(3, cut**2) + cut**2 * special.chdtrc(1, cut**2)
-    variance = squares.mean(axis=1)
-    for _ in range(8):
-        variance = np.minimum(squares, cut**2 * variance[:, None]).mean(axis=1) / consistency
-    return variance
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from motivity._jit import kernel
-from motivity._methods._design import Design, per_length
+from motivity._methods._design import Design
 from motivity._methods._product import Product
 from motivity._rows import Block
 from motivity._stats.finemapping import Overlap
@@ -52,10 +52,7 @@ class Predictors:
     @classmethod
     def of(cls, sites: Sites, design: Design) -> Self:
         """Weigh the sites as the default model does."""
-        strengths = Block.of(sites.counts if sites.weights is None else sites.weights)
-        scales = design.weights
-        if sites.weights is None and sites.background is not None:
-            scales = scales * per_length(sites.background)
+        strengths, scales = design.predictors(sites)
         weighted = strengths._replace(data=strengths.data * scales.astype(np.float32).repeat(np.diff(strengths.indptr)))
         return cls(weighted.to_csr(), Product(weighted)(Block.of(design.basis.T)), sites.words)
 

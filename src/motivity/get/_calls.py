@@ -127,7 +127,7 @@ def stands_out(table: pd.DataFrame, by: Any) -> np.ndarray:
     They are the calls, and the likeliest of several motifs that share a probable signal. A table without
     probabilities goes by the FDR.
     """
-    if "probability" not in table or table["probability"].isna().all():
+    if table["probability"].isna().all():
         return table["fdr"].to_numpy() < FDR
     is_echo = table["echo_of"].notna().to_numpy()
     signals = np.where(is_echo, table["echo_of"].astype(object), table["motif"].astype(object))

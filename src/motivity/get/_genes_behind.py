@@ -24,8 +24,8 @@ from motivity.pp._control import stored_control
 from motivity.pp._rank_fold_changes import current_ranking
 
 
-class GenesLostError(ValueError):
-    """The object no longer holds what a result's predictors are made from."""
+class NoCallsError(ValueError):
+    """The result is not the default model's, or the object no longer holds what its predictors are made from."""
 
 
 class Responses(NamedTuple):
@@ -49,25 +49,34 @@ class Responses(NamedTuple):
 
 
 class GenesBehind(NamedTuple):
-    """`responses` is None if the ranks are gone, or if the result is not the default model's."""
+    """`responses` is None if the ranks are gone or were not asked for."""
 
     predictors: Predictors
     responses: Responses | None
+
+
+def gives_calls(result: Mapping[str, Any]) -> bool:
+    """Tell whether a result's scores are those that the fine-mapping assumes."""
+    return result["method"] == "adjusted" and not result.get("options", {}).get("joint")
 
 
 def genes_behind(data: Data, key: str, mod: str, *, with_responses: bool) -> GenesBehind:
     """Rebuild a result's predictors. The object may have been cut to some of its observations."""
     rna = modality(data, mod)
     result = result_record(rna, key)
-    if result.get("options", {}).get("joint"):
-        msg = f"{key!r} is a joint fit, in which the motifs have competed already. Score without `joint=True`."
-        raise GenesLostError(msg)
+    if not gives_calls(result):
+        # The published methods mistake trends in UTR length and composition for regulation, which no prior mends.
+        msg = (
+            f"Calls need the default method without `joint`, and {key!r} was scored otherwise. "
+            "Run `mv.tl.activity(adata, key_added='default')` and pass `key='default'`."
+        )
+        raise NoCallsError(msg)
     if STREAMED_PREDICTORS in rna.varm and read_record(rna, "scores") is not None:
         matrix = in_memory(rna.varm[STREAMED_PREDICTORS]).T
         loadings = np.asarray(rna.varm[STREAMED_LOADINGS]).T
         return GenesBehind(Predictors(matrix, loadings, list(result["motifs"]["site"])), None)
 
-    lost = GenesLostError(
+    lost = NoCallsError(
         f"The genes or motif matrices behind {key!r} have been removed, or replaced by a later call. "
         f"Score {key!r} again, as the last."
     )
@@ -90,9 +99,7 @@ def genes_behind(data: Data, key: str, mod: str, *, with_responses: bool) -> Gen
 
     n_ranked = int(control.genes.sum())
     is_whole = ranks["fingerprint"] == result["inputs"]["ranks"] and n_ranked == result.get("n_ranked")
-    rows = None
-    if with_responses and is_whole and result["method"] == "adjusted":
-        rows = _rank_rows(data, mod, expression, ranks)
+    rows = _rank_rows(data, mod, expression, ranks) if with_responses and is_whole else None
     if rows is None:
         return GenesBehind(predictors, None)
     return GenesBehind(predictors, Responses(rows, n_ranked, _batches(data, mod, ranks), moments.centres, design))
@@ -102,10 +109,10 @@ def genes_if_kept(data: Data, key: str, mod: str, *, with_responses: bool) -> Ge
     """Return `genes_behind`, or say what the caller has to do without."""
     try:
         genes = genes_behind(data, key, mod, with_responses=with_responses)
-    except GenesLostError as error:
-        logger.info(f"going by the FDR alone, without telling echoes or hits that rest on a few genes. {error}")
+    except NoCallsError as error:
+        logger.info(f"going by the FDR alone, without probabilities or echoes. {error}")
         return None
-    if with_responses and genes.responses is None and result_record(modality(data, mod), key)["method"] == "adjusted":
+    if with_responses and genes.responses is None:
         logger.info(f"not looking for hits that rest on a few genes, as this object lacks the ranks behind {key!r}")
     return genes
 

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import sparse
 
 from motivity._sparse import compress
-from motivity.motifs._background import BASE_COUNTS, DECOY_LETTERS, DECOY_WEIGHTS
+from motivity.motifs._background import BASE_COUNTS, DECOY_LETTERS
 from motivity.motifs._base import Sites
 from motivity.motifs._targets import TARGET_PROBABILITY, listed_expectations
 from motivity.motifs._word_chance import classify, expectations
@@ -36,7 +36,7 @@ def decoy_sites(sites: Sites) -> Sites | None:
     composition = np.rint(sites.background[:, BASE_COUNTS]).astype(np.int64)
     return Sites(
         counts=sites.decoys,
-        weights=compress(sites.background[:, DECOY_WEIGHTS]),
+        weights=None,
         expectations=expectations(composition, classes),
         classes=classes.labels,
         background=sites.background,

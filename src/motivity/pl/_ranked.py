@@ -116,18 +116,19 @@ def volcano(
         msg = f"Set `group` to one of the groups that were tested: {listing(groups, 20)}."
         raise ValueError(msg)
     table = record["table"][record["table"]["group"] == group]
+    if "probability" not in table:  # as stored by version 0.1
+        table = table.assign(probability=np.nan, echo_of=None, few_genes=False)
     x = table["effect"].to_numpy()
     y = -np.log10(np.maximum(table["pvalue"].to_numpy(), 1e-300))
-    # A comparison that version 0.1 stored has no probabilities.
-    has_calls = "probability" in table and table["probability"].notna().any()
-    is_call = stands_out(table, table["group"]) & has_calls
     is_found = table["fdr"].to_numpy() < fdr
-    is_echo = is_found & (table["echo_of"].notna().to_numpy() if has_calls else False)
+    has_calls = table["probability"].notna().any()
+    is_call = stands_out(table, table["group"]) & has_calls
+    is_echo = is_found & table["echo_of"].notna().to_numpy()
     is_marked = is_call | (is_found & ~is_echo)
+    is_carried = table["few_genes"].to_numpy() & ~is_marked & ~is_echo
     drawn = axes(ax, _SIZE)
-    is_carried = table["few_genes"].to_numpy() & ~is_found & ~is_call if "few_genes" in table else np.zeros(len(x), bool)
     if is_carried.any():
-        style = {"s": 7, "marker": "x", "color": "0.8", "linewidths": 0.5, "rasterized": True}
+        style: dict[str, Any] = {"s": 7, "marker": "x", "color": "0.8", "linewidths": 0.5, "rasterized": True}
         drawn.scatter(x[is_carried], y[is_carried], label="Rests on few genes", **style)
     rest = ~is_carried
     _scatter(drawn, x[rest], y[rest], is_marked[rest], is_echo[rest], is_up=x[rest] > 0)
@@ -219,7 +220,7 @@ def _scatter(
     ax.scatter(x[is_plain], y[is_plain], s=9, color=NEUTRAL, linewidths=0, rasterized=True)
     colours = np.where(is_up, UP, DOWN)
     if is_echo.any():
-        style = {"s": 9, "facecolors": "white", "linewidths": 0.5, "label": "Echo"}
+        style: dict[str, Any] = {"s": 9, "facecolors": "white", "linewidths": 0.5, "label": "Echo"}
         ax.scatter(x[is_echo], y[is_echo], edgecolors=colours[is_echo], **style)
     ax.scatter(x[is_marked], y[is_marked], s=16, color=colours[is_marked], linewidths=0)
     if ax.get_legend_handles_labels()[0]:

@@ -33,6 +33,7 @@ from motivity._slots import (
 from motivity._stats.predictors import Predictors
 from motivity._zarr_output import ZarrOutput, check_destination
 from motivity.get._activity import labelled
+from motivity.get._genes_behind import gives_calls
 from motivity.motifs._background import N_DECOYS
 from motivity.motifs._base import Motifs
 from motivity.motifs._mirna import mirna
@@ -164,10 +165,11 @@ def _stream(
     job = digest(record, version("motivity"))
     output = ZarrOutput.open(path, dict(zip(places, widths, strict=True)), labels.n_obs, job)
     inputs.ranks.write(scorer, output, "Scoring")
-    design = Design.of(inputs.control, inputs.moments, inputs.sites.background, inputs.usable)
-    predictors = Predictors.of(inputs.sites, design)
-    labels.varm[STREAMED_PREDICTORS] = predictors.matrix.to_csr().T
-    labels.varm[STREAMED_LOADINGS] = predictors.loadings.T
+    if gives_calls(record):
+        design = Design.of(inputs.control, inputs.moments, inputs.sites.background, inputs.usable)
+        predictors = Predictors.of(inputs.sites, design)
+        labels.varm[STREAMED_PREDICTORS] = predictors.matrix.to_csr().T
+        labels.varm[STREAMED_LOADINGS] = predictors.loadings.T
     Changes(records={("scores",): record}).apply(labels)
     output.finish(labels)
 

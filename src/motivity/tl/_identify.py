@@ -27,7 +27,8 @@ def identify(
 
     A miRNA's sites are also weaker sites of every seed that overlaps it, so those seeds score with it. This function
     tells such echoes from the regulators that cause them, by Bayesian fine-mapping; see :doc:`/calls`. A **call** is a
-    row with `probability > 0.5`. Motifs that the data cannot tell apart share the probability.
+    row with `probability > 0.5`. Motifs that the data cannot tell apart share the probability. It needs
+    the scores of the default method.
 
     Parameters
     ----------
