@@ -42,6 +42,7 @@ def cell_calls(size):
         "get.top_regulators": lambda: mv.get.top_regulators(adata, "type"),
         "get.driving_genes": lambda: mv.get.driving_genes(adata, NAME, group),
         "get.pseudobulk": lambda: mv.get.pseudobulk(adata, "donor"),
+        "tl.identify": lambda: mv.tl.identify(adata),
         "tl.compare": lambda: mv.tl.compare(adata, "type", sample_key="donor"),
         "tl.pool": lambda: mv.tl.pool(adata, "type"),
         "tl.predictive_check": lambda: mv.tl.predictive_check(adata, NAME, group),

@@ -23,8 +23,8 @@ def test_format_1():
     mv.tl.activity(adata, key_added="again")
     assert mv.tl.compare(adata, groupby, key="again")["probability"].notna().all()
     assert adata.layers["fc_rank"] is ranks
-    for name in "mean", "sd":
-        np.testing.assert_allclose(adata.obsm[f"again_{name}"], stored.layers[name], atol=1e-4)
-    # The stored activities have normal tails, which the correction can only shrink.
+    np.testing.assert_allclose(adata.obsm["again_mean"], stored.layers["mean"], atol=1e-4)
+    # The stored scores have normal tails, and no floor to a small panel's noise. Both can only shrink them.
+    np.testing.assert_array_less(stored.layers["sd"] - 1e-4, adata.obsm["again_sd"])
     shrinkage = adata.obsm["again"] / stored.X
     assert np.all((shrinkage > 0.7) & (shrinkage < 1.001))

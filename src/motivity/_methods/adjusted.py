@@ -29,6 +29,10 @@ from motivity.motifs._background import DECOY_WEIGHTS
 _COMPOSITION_VARIANCES = np.logspace(-4, 2, 13)
 """Equally likely values of the variance of composition effects, relative to the noise."""
 _FEWEST_DECOYS = 32
+_LEAST_NOISE = 1e-3
+_LEAST_NOISE_IN_PANEL = 0.8
+"""As a share of the residual's. In a small panel a few reads make the noise, and most decoys miss them."""
+_PANEL_GENES = 500
 _TINY = 1e-30
 
 
@@ -188,7 +192,8 @@ class Adjusted(Method):
                 # Genes are not independent, so the spread of arbitrary seeds is a truer noise than the residual.
                 score, information = (x[:, self._free_decoys].astype(float) for x in decoys)
                 noise = huber_variance(score**2 / (information + _TINY))
-        return fit._replace(noise=np.where(batches < 0, 1, np.maximum(noise, 1e-3 * fit.noise)))
+        least_share = _LEAST_NOISE_IN_PANEL if design.n_genes < _PANEL_GENES else _LEAST_NOISE
+        return fit._replace(noise=np.where(batches < 0, 1, np.maximum(noise, least_share * fit.noise)))
 
     def regression(self, ranks: Block, motif: int) -> Regression:
         """Return the plain regression that has the same posterior as one motif's. It is dense: pass few rows."""
