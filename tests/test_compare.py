@@ -168,7 +168,9 @@ def test_a_hit_that_three_genes_carry_is_none(storage, sequences, rng, tmp_path)
     network = pd.Series(lists).explode().rename_axis("source").reset_index(name="target")
     side = np.arange(12) % 2
     changes = 0.05 * rng.normal(size=400) - 3 * np.isin(np.arange(400), np.r_[:3, 20:32])
-    adata = as_anndata((rng.uniform(4, 12, 400) + 0.2 * rng.normal(size=(12, 400)) + np.outer(side, changes)).astype(np.float32))
+    adata = as_anndata(
+        (rng.uniform(4, 12, 400) + 0.2 * rng.normal(size=(12, 400)) + np.outer(side, changes)).astype(np.float32)
+    )
     adata.obs["side"] = side
     if storage == "backed":
         adata.write_h5ad(tmp_path / "backed.h5ad")
@@ -180,7 +182,9 @@ def test_a_hit_that_three_genes_carry_is_none(storage, sequences, rng, tmp_path)
     options = {"sample_key": "obs_names", "reference": 0}
     assert (mv.tl.compare(adata, "side", background=False, **options)["fdr"] < 0.05).all()
     table = mv.tl.compare(adata, "side", **options).set_index("motif")
-    assert table.index[table["fdr"] < 0.05].tolist() == table.index[table["probability"] > 0.5].tolist() == ["all twelve"]
+    assert (
+        table.index[table["fdr"] < 0.05].tolist() == table.index[table["probability"] > 0.5].tolist() == ["all twelve"]
+    )
     assert table["few_genes"].to_dict() == {"all twelve": False, "three": True, "three of twelve": True}
 
 
@@ -289,6 +293,7 @@ def test_streamed_scores_can_be_analysed(simulated, tmp_path):
     found, expected = (analyses(adata)[0] for adata in (ad.read_zarr(tmp_path / "scores.zarr"), simulated.copy()))
     assert found["motif"][found["probability"] > 0.5].tolist() == ["ACGTC", "ACGTC"]
     # Scores alone cannot show which genes carry them.
+    assert found["few_genes"].isna().all()
     both = expected[~expected["few_genes"]].merge(found, on=["group", "motif"])
     assert len(both) > 0.9 * len(found)
     np.testing.assert_allclose(both["statistic_x"], both["statistic_y"], atol=1e-4)

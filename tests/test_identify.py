@@ -167,12 +167,21 @@ def test_subset_order_and_storage_do_not_matter(scored, tmp_path):
 def test_measured_levels_and_weights_as_prior(scored):
     adata = scored[:1].copy()
     levels = pd.DataFrame({"hsa-mir-124-1": [0, 900], "hsa-miR-98-5p": [10, 0], "hsa-mir-21": [5000, 4000]}, ["s", "t"])
-    for prior in levels, levels.T, ad.AnnData(levels.astype(float)), levels.mean(), levels.mean().to_dict():
+    for prior in (
+        levels,
+        levels.T,
+        levels.T.reset_index(),
+        levels.replace(0, np.nan),
+        ad.AnnData(levels.astype(float)),
+        levels.mean(),
+        levels.mean().to_dict(),
+    ):
         assert calls(mv.tl.identify(adata, prior=prior)) == {"c0": ["miR-124-3p", "let-7a-5p"]}
         used = pd.Series(adata.uns["motivity"]["calls"]["identify"]["prior"], HUMAN.table.index)
         assert used["miR-124-3p"] > used["let-7a-5p"] > used["miR-1-3p"] > 0
     without = HUMAN.table["prior"].mask(HUMAN.table.index == "miR-124-3p", 0)
-    assert mv.tl.identify(adata, prior=without).set_index("motif").loc["miR-124-3p", "probability"] == 0
+    assert mv.tl.identify(adata, prior=without).set_index("motif").loc["miR-124-3p", "probability"] > 0.9
+    assert calls(mv.tl.identify(adata, prior={"miR-25-3p/92a/32": 1}))["c0"][0] == "miR-124-3p"
 
 
 @pytest.mark.parametrize(
@@ -199,6 +208,26 @@ def test_replaced_motif_matrices_are_refused_and_lists_go_by_the_fdr(scored, som
     top = mv.get.top_regulators(adata)
     assert top["motif"].iloc[0] == "miR-124-3p"
     assert top["probability"].isna().all()
+
+
+def test_raw_serves_after_genes_are_cut(scored):
+    adata = scored.copy()
+    expected = mv.tl.identify(adata)
+    with pytest.raises(ValueError, match="on all genes"):
+        mv.tl.identify(adata[:, :500].copy())
+    adata.raw = adata
+    pd.testing.assert_frame_equal(mv.tl.identify(adata[:, :500].copy()), expected)
+
+
+def test_two_unequal_replicates_call_a_poorly_conserved_mirna(some_utrs, rng):
+    adata = planted(some_utrs, [{"miR-3910": 4}, {"miR-3910": 3.3}, {}, {}], rng)
+    adata.obs["treated"] = [True, True, False, False]
+    mv.tl.activity(adata, sequences=some_utrs, motifs=HUMAN, scale="fold_change")
+    table = mv.tl.compare(adata, "treated", sample_key="obs_names", reference=False)
+    assert table["motif"][table["probability"] > 0.5].tolist() == ["miR-3910"]
+    # One replicate alone is variation, not a difference.
+    adata.obs["treated"] = [True, False, True, False]
+    assert mv.tl.compare(adata, "treated", sample_key="obs_names", reference=False)["probability"].max() < 0.1
 
 
 def test_top_regulators_fold_echoes_and_skip_noise(scored):

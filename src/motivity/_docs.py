@@ -36,7 +36,7 @@ _PARAMETERS = {
         How likely each regulator is to be active, beforehand. By default this is the motif table's `prior`, which
         for miRNAs follows their conservation; other motifs are equally likely. Instead, give `"uniform"`; weights or
         mean levels by name, as a Series or mapping; or measured miRNAs, as an AnnData or a table. Only ratios matter.
-        A weight of zero rules a motif out, and motifs that are not named weigh little.""",
+        Motifs that are not named, or have zero, weigh little but can still be called on a strong signal.""",
     "rng": """rng
         A seed or a generator.""",
     "show": """show

@@ -5,6 +5,7 @@ import pandas as pd
 from anndata import AnnData
 
 from motivity import get
+from motivity._stats.finemapping import CALL
 from motivity.get._calls import calls_first, calls_if_possible, stands_out
 
 _PRINTED_SAMPLES = 20
@@ -61,6 +62,11 @@ def _wide(scores: AnnData, rows: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[np.lexsort((-best["size"], best["echo_of"].notna(), ~best["is_call"]))]
 
 
+def _text(label: str, activity: float, probability: float) -> str:
+    is_shared = probability <= CALL
+    return f"{label}{' or a similar motif' if is_shared else ''} ({activity:+.0f})"
+
+
 def summary(calls: pd.DataFrame, samples: pd.Index) -> str:
     """Spell out the leading calls of each sample; or, for many samples, count them."""
     if calls.empty:
@@ -71,7 +77,7 @@ def summary(calls: pd.DataFrame, samples: pd.Index) -> str:
     lines = []
     for sample in samples:
         own = calls[calls["group"] == sample]
-        texts = [f"{row.label} ({row.activity:+.0f})" for row in own.head(_PRINTED_CALLS).itertuples()]
+        texts = [_text(row.label, row.activity, row.probability) for row in own.head(_PRINTED_CALLS).itertuples()]
         if len(own) > _PRINTED_CALLS:
             texts.append(f"and {len(own) - _PRINTED_CALLS} more")
         lines.append(f"  {sample:{width}}{'  '.join(texts) or 'no regulator stands out'}")

@@ -25,6 +25,9 @@ _LARGEST_PRIOR = 0.1
 _EFFECT_VARIANCES = np.array([[4.0], [16.0], [100.0]])
 """Equally likely prior variances of λ."""
 
+_LEAST_PRIOR_IF_ACTIVE = 0.01
+"""That a regulator differs between groups, given that it is active in their samples. It is a conserved miRNA's."""
+
 _ANY_ACTIVE_PRIOR = (4, 1)
 """The beta prior of the share of observations in which any regulator is active."""
 
@@ -90,10 +93,24 @@ def log_bayes_factors(
     return largest + np.log(np.exp(logs - largest).mean(axis=0))
 
 
-def log_bf_of_any(deviates: np.ndarray, prior: np.ndarray) -> float:
+def _most_log_bf(deviates: np.ndarray, prior: np.ndarray, tested: np.ndarray | None) -> np.ndarray:
+    """Return the most evidence that a stricter test leaves each motif, or infinity where it raises no doubt.
+
+    The doubt is whether a signal only varies between replicates. It would be that motif's signal either way, so a low
+    prior must not count against the motif a second time.
+    """
+    if tested is None:
+        return np.full(len(deviates), np.inf)
+    refund = np.maximum(special.logit(_LEAST_PRIOR_IF_ACTIVE) - special.logit(prior), 0)
+    allowed = log_bayes_factors(tested) + refund
+    return np.where(allowed < log_bayes_factors(deviates), allowed, np.inf)
+
+
+def log_bf_of_any(deviates: np.ndarray, prior: np.ndarray, tested: np.ndarray | None = None) -> float:
     """Weigh the prior against no regulator being active. Overlaps are ignored: they matter only where one is."""
+    log_bf = np.minimum(log_bayes_factors(deviates), _most_log_bf(deviates, prior, tested))
     with np.errstate(divide="ignore"):
-        return float(np.logaddexp(np.log1p(-prior), np.log(prior) + log_bayes_factors(deviates)).sum())
+        return float(np.logaddexp(np.log1p(-prior), np.log(prior) + log_bf).sum())
 
 
 def log_odds_of_any(log_bfs: np.ndarray) -> float:
@@ -118,10 +135,9 @@ def fine_map(
     `tested` are deviates from a stricter test, such as one that allows for a motif's own variation between
     replicates. They bound the evidence for a signal, while `deviates` decide whose signal it is.
     """
-    tested = deviates if tested is None else tested
-    search = _Search(deviates, special.logit(prior), overlap_of, log_bayes_factors(tested))
+    search = _Search(deviates, special.logit(prior), overlap_of, _most_log_bf(deviates, prior, tested))
     leads = search.leads()
-    any_active = special.expit(prior_log_odds_of_any + log_bf_of_any(tested, prior))
+    any_active = special.expit(prior_log_odds_of_any + log_bf_of_any(deviates, prior, tested))
     probability = any_active * search.probabilities(leads)
     return Mapped(probability, search.echoes(leads, probability))
 
@@ -134,14 +150,13 @@ class _Search:
         deviates: np.ndarray,
         prior_log_odds: np.ndarray,
         overlap_of: Callable[[int], Overlap],
-        tested_log_bf: np.ndarray,
+        most_log_bf: np.ndarray,
     ) -> None:
         self._deviates = deviates
         self._prior_log_odds = prior_log_odds
         self._overlap_of = overlap_of
         self._alone = _Evidence(log_bayes_factors(deviates), deviates)
-        # A lead that a stricter test doubts cannot have more evidence than that test allows.
-        self._most_log_bf = np.where(tested_log_bf < self._alone.log_bf, tested_log_bf, np.inf)
+        self._most_log_bf = most_log_bf
 
     def leads(self) -> list[int]:
         """Add the most probable motif while any is likely, then choose each lead again given the others."""

@@ -13,13 +13,14 @@ from motivity._expression import Expression
 from motivity._log import logger
 from motivity._methods._design import Design
 from motivity._modality import Data, modality, obs_labels
-from motivity._ranking.moments import rank_scores
+from motivity._ranking.control import Control
+from motivity._ranking.moments import Moments, rank_scores
 from motivity._rows import Block, Rows, rows_of
 from motivity._slots import RANKS, STREAMED_LOADINGS, STREAMED_PREDICTORS, Changes, digest, read_record
 from motivity._sparse import in_memory
 from motivity._stats.predictors import Predictors
 from motivity.get._activity import result_record
-from motivity.pp._add_motifs import stored_sites
+from motivity.pp._add_motifs import GeneSites, stored_sites
 from motivity.pp._control import stored_control
 from motivity.pp._rank_fold_changes import current_ranking
 
@@ -68,7 +69,7 @@ def genes_behind(data: Data, key: str, mod: str, *, with_responses: bool) -> Gen
         # The published methods mistake trends in UTR length and composition for regulation, which no prior mends.
         msg = (
             f"Calls need the default method without `joint`, and {key!r} was scored otherwise. "
-            "Run `mv.tl.activity(adata, key_added='default')` and pass `key='default'`."
+            "Score with the default method for them."
         )
         raise NoCallsError(msg)
     if STREAMED_PREDICTORS in rna.varm and read_record(rna, "scores") is not None:
@@ -76,33 +77,45 @@ def genes_behind(data: Data, key: str, mod: str, *, with_responses: bool) -> Gen
         loadings = np.asarray(rna.varm[STREAMED_LOADINGS]).T
         return GenesBehind(Predictors(matrix, loadings, list(result["motifs"]["site"])), None)
 
-    lost = NoCallsError(
-        f"The genes or motif matrices behind {key!r} have been removed, or replaced by a later call. "
-        f"Score {key!r} again, as the last."
-    )
     motifs = read_record(rna, "motifs")
     ranks = read_record(rna, "ranks")
-    fitted = stored_control(rna)
-    if motifs is None or ranks is None or fitted is None or motifs["fingerprint"] != result["inputs"]["motifs"]:
-        raise lost
-    control, moments = fitted
-    expression = Expression(rna, ranks["layer"])
-    try:
-        found = stored_sites(rna, expression.genes.var_names)
-    except ValueError as error:
-        raise lost from error
+    kept = None
+    if motifs is not None and ranks is not None and motifs["fingerprint"] == result["inputs"]["motifs"]:
+        # `.raw` still has all the genes if it was set after the scoring, and the object then cut to variable ones.
+        kept = _kept_in(rna, ranks["layer"], result) or _kept_in(rna, "raw", result)
+    if kept is None or ranks is None:
+        msg = (
+            f"This object lacks the genes or motif matrices behind {key!r}, which cutting genes or scoring other "
+            f"motifs removes. Score {key!r} again, as the last and on all genes."
+        )
+        raise NoCallsError(msg)
+    layer, control, moments, found = kept
     usable = found.covered & control.genes
-    if usable.sum() < result["n_genes"] / 2:
-        raise lost
     design = Design.of(control, moments, found.sites.background, usable)
     predictors = Predictors.of(found.sites, design)
 
     n_ranked = int(control.genes.sum())
     is_whole = ranks["fingerprint"] == result["inputs"]["ranks"] and n_ranked == result.get("n_ranked")
-    rows = _rank_rows(data, mod, expression, ranks) if with_responses and is_whole else None
-    if rows is None:
+    if not (with_responses and is_whole and layer == ranks["layer"]):
         return GenesBehind(predictors, None)
-    return GenesBehind(predictors, Responses(rows, n_ranked, _batches(data, mod, ranks), moments.centres, design))
+    rows = _rank_rows(data, mod, Expression(rna, layer), ranks)
+    batches = _batches(data, mod, ranks)
+    if rows is None or batches is None:
+        return GenesBehind(predictors, None)
+    return GenesBehind(predictors, Responses(rows, n_ranked, batches, moments.centres, design))
+
+
+def _kept_in(rna: AnnData, layer: str, result: Mapping[str, Any]) -> tuple[str, Control, Moments, GeneSites] | None:
+    """Return the control and the sites of a matrix's genes, if those are at least half of the ones that were scored."""
+    fitted = stored_control(rna, layer)
+    if fitted is None:
+        return None
+    control, moments = fitted
+    try:
+        found = stored_sites(rna, Expression(rna, layer).genes.var_names)
+    except ValueError:
+        return None
+    return (layer, control, moments, found) if np.sum(found.covered & control.genes) >= result["n_genes"] / 2 else None
 
 
 def genes_if_kept(data: Data, key: str, mod: str, *, with_responses: bool) -> GenesBehind | None:
@@ -113,7 +126,9 @@ def genes_if_kept(data: Data, key: str, mod: str, *, with_responses: bool) -> Ge
         logger.info(f"going by the FDR alone, without probabilities or echoes. {error}")
         return None
     if with_responses and genes.responses is None:
-        logger.info(f"not looking for hits that rest on a few genes, as this object lacks the ranks behind {key!r}")
+        logger.info(
+            f"not looking for hits that rest on a few genes, as this object lacks the ranks or batches behind {key!r}"
+        )
     return genes
 
 
@@ -129,11 +144,14 @@ def _rank_rows(data: Data, mod: str, expression: Expression, record: Mapping[str
     return ranking.ranks if ranking.fingerprint == record["fingerprint"] else None
 
 
-def _batches(data: Data, mod: str, record: Mapping[str, Any]) -> np.ndarray:
+def _batches(data: Data, mod: str, record: Mapping[str, Any]) -> np.ndarray | None:
     control = record["control"]
     if "batch_key" not in control:
         return np.zeros(modality(data, mod).n_obs, np.int64)
-    labels = obs_labels(data, control["batch_key"], mod)
+    try:
+        labels = obs_labels(data, control["batch_key"], mod)
+    except KeyError:
+        return None
     return labels.set_categories([str(name) for name in control["batches"]]).codes
 
 

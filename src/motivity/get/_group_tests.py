@@ -143,6 +143,9 @@ def group_table(
     table = long_table(list(designs), motifs.index[has_sites], columns)
     fdr = false_discovery_control(columns["pvalue"], axis=1) if has_sites.any() else columns["pvalue"]
     table.insert(table.columns.get_loc("probability"), "fdr", fdr.ravel())
+    table["few_genes"] = table["few_genes"].astype("boolean")
+    if genes is None or genes.responses is None:
+        table["few_genes"] = table["few_genes"].where(table["few_genes"])
     return table.assign(echo_of=motif_names(table["echo_of"], motifs.index))
 
 
@@ -174,9 +177,7 @@ def _shares_of_few_genes(
 def _fine_map(tests: Sequence[GroupTest], prior: np.ndarray, genes: GenesBehind | None) -> Mapped:
     if genes is None:
         return unmapped((len(tests), len(prior)))
-    tested = [deviates_of_pvalues(test.tested.pvalue) for test in tests]
-    log_odds = log_odds_of_any(np.array([log_bf_of_any(deviates, prior) for deviates in tested]))
+    pairs = [(test.deviates, deviates_of_pvalues(test.tested.pvalue)) for test in tests]
+    log_odds = log_odds_of_any(np.array([log_bf_of_any(deviates, prior, tested) for deviates, tested in pairs]))
     overlap_of = genes.predictors.overlap_of
-    return stacked(
-        [fine_map(test.deviates, prior, overlap_of, log_odds, z) for test, z in zip(tests, tested, strict=True)]
-    )
+    return stacked([fine_map(deviates, prior, overlap_of, log_odds, tested) for deviates, tested in pairs])

@@ -11,11 +11,12 @@ from motivity._log import listing, logger
 from motivity._pairing import family_levels, match_mirnas
 from motivity._stats.finemapping import prior_probabilities
 from motivity.motifs._conservation import with_conservation_by_name
+from motivity.motifs._names import display_names
 
 PriorLike: TypeAlias = "Literal['uniform'] | pd.Series | Mapping[str, float] | pd.DataFrame | AnnData | None"
 
-_UNLISTED = 1e-3
-"""The most that a motif weighs, relative to the mean, if the user's weights leave it out."""
+_FLOOR = 1e-3
+"""The most that a motif weighs, relative to the mean, if the user's weights leave it out or give it zero."""
 
 
 def prior_of(table: pd.DataFrame, prior: PriorLike) -> np.ndarray:
@@ -46,7 +47,8 @@ def _by_motif(weights: pd.Series, table: pd.DataFrame) -> np.ndarray:
             "Give weights or levels on a linear scale, not logarithms."
         )
         raise ValueError(msg)
-    matches = match_mirnas(weights.index, table)
+    names_of_labels = dict(zip(display_names(table), table.index, strict=True))
+    matches = match_mirnas(weights.rename(names_of_labels).index, table)
     is_known = matches.getnnz(axis=1) > 0
     if not is_known.any():
         msg = (
@@ -62,7 +64,10 @@ def _by_motif(weights: pd.Series, table: pd.DataFrame) -> np.ndarray:
 def _mean_levels(measured: pd.DataFrame | AnnData, table: pd.DataFrame) -> np.ndarray:
     """Average over the samples, since a miRNA that one of them lacks is active in the others."""
     if isinstance(measured, pd.DataFrame):
-        numbers = measured.select_dtypes("number").rename(index=str, columns=str)
+        texts = measured.select_dtypes(exclude="number").columns
+        if len(texts) and isinstance(measured.index, pd.RangeIndex):
+            measured = measured.set_index(texts[0])
+        numbers = measured.select_dtypes("number").fillna(0).rename(index=str, columns=str).rename_axis(None)
         has_mirnas_in_rows = match_mirnas(numbers.index, table).nnz > match_mirnas(numbers.columns, table).nnz
         measured = AnnData((numbers.T if has_mirnas_in_rows else numbers).astype(float))
     levels = 2 ** family_levels(measured, table)
@@ -72,8 +77,9 @@ def _mean_levels(measured: pd.DataFrame | AnnData, table: pd.DataFrame) -> np.nd
 
 
 def _completed(weights: np.ndarray) -> np.ndarray:
+    """Rule no motif out: if it were active after all, one of its echoes would be called in its place."""
     positive = weights[weights > 0]
     if not len(positive):
         msg = "The prior is zero for every motif that it names. Give at least one a positive weight."
         raise ValueError(msg)
-    return np.nan_to_num(weights, nan=min(_UNLISTED * positive.mean(), positive.min()))
+    return np.where(weights > 0, weights, min(_FLOOR * positive.mean(), positive.min()))

@@ -110,6 +110,9 @@ def volcano(
     {show}
     """
     record = require_record(modality(adata, mod), "comparisons", key, "compare")
+    if record["table"].empty:
+        msg = "No motif has a site in the scored genes, so there is nothing to draw. Score other motifs."
+        raise ValueError(msg)
     groups = list(record["table"]["group"].unique())
     group = groups[0] if group is None and len(groups) == 1 else str(group)
     if group not in groups:
@@ -125,7 +128,7 @@ def volcano(
     is_call = stands_out(table, table["group"]) & has_calls
     is_echo = is_found & table["echo_of"].notna().to_numpy()
     is_marked = is_call | (is_found & ~is_echo)
-    is_carried = table["few_genes"].to_numpy() & ~is_marked & ~is_echo
+    is_carried = table["few_genes"].to_numpy(bool, na_value=False) & ~is_marked & ~is_echo
     drawn = axes(ax, _SIZE)
     if is_carried.any():
         style: dict[str, Any] = {"s": 7, "marker": "x", "color": "0.8", "linewidths": 0.5, "rasterized": True}

@@ -107,10 +107,10 @@ def control_arrays(control: Control, moments: Moments) -> dict[str, Any]:
     return {CONTROL: control.profiles.T, RANKED: control.genes[:, None], CENTRES: moments.centres.T, SPREAD: spread}
 
 
-def stored_control(adata: AnnData) -> tuple[Control, Moments] | None:
-    """Return the control that an object was ranked against, if it still holds it."""
+def stored_control(adata: AnnData, layer: str | None = None) -> tuple[Control, Moments] | None:
+    """Return the control that an object was ranked against, if the ranked matrix's genes, or `layer`'s, hold it."""
     record = read_record(adata, "ranks")
-    varm = {} if record is None else getattr(Expression(adata, record["layer"]).genes, "varm", {})
+    varm = {} if record is None else getattr(Expression(adata, layer or record["layer"]).genes, "varm", {})
     if record is None or not all(key in varm for key in (CONTROL, RANKED, CENTRES, SPREAD)):
         return None
     profiles, centres = (in_memory(varm[key]).T.tocsr() for key in (CONTROL, CENTRES))

@@ -87,7 +87,8 @@ def compare(
     `probability`, `echo_of`
         As from :func:`identify`: that the regulator itself differs, and the motif that explains its effect otherwise.
     `few_genes`
-        Whether three genes make over half of the effect, which has then been tested without them.
+        Whether three genes make over half of the effect, which has then been tested without them. It is missing
+        where that could not be checked.
     `n_group`, `n_reference`, `test`
         The numbers of `"donors"` or `"paired donors"`, or of observations in a `"marker ranking"`.
 
