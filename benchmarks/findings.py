@@ -130,18 +130,11 @@ def speed(n_cells=100_000):
     measured = pd.DataFrame(rng.poisson(5, (n_cells, 200)), adata.obs_names, MIRNAS.table.index[:200])
     mdata = MuData({"rna": adata, "mirna": AnnData(measured.assign(**{name: measured.iloc[:, 0]}).astype("float32"))})
     calls = {
-        "compare, markers": lambda: mv.tl.compare(adata, "type"),
-        "compare, donors": lambda: mv.tl.compare(adata, "type", sample_key="donor"),
         "pool, along": lambda: mv.tl.pool(adata, along="time"),
         "pool, groupby": lambda: mv.tl.pool(adata, "type"),
-        "top_regulators": lambda: mv.get.top_regulators(adata, "type"),
         "correlate_mirna": lambda: mv.tl.correlate_mirna(mdata, null_key="w"),
         "pl.embedding": lambda: mv.pl.embedding(adata, name, show=False),
-        "pl.heatmap": lambda: mv.pl.heatmap(adata, groupby="type", show=False),
-        "pl.dotplot": lambda: mv.pl.dotplot(adata, groupby="type", show=False),
         "pl.violin": lambda: mv.pl.violin(adata, name, groupby="type", show=False),
-        "pl.ranking": lambda: mv.pl.ranking(adata, group, show=False),
-        "pl.volcano": lambda: mv.pl.volcano(adata, 0, show=False),
         "pl.intervals": lambda: mv.pl.intervals(adata, name, show=False),
         "pl.pooled": lambda: mv.pl.pooled(adata, name, show=False),
         "pl.activity_vs_expression": lambda: mv.pl.activity_vs_expression(mdata, name, show=False),
@@ -153,6 +146,14 @@ def speed(n_cells=100_000):
 
     cells = AnnData(small.X[rows], obs=obs, var=small.var)
     timed("pseudobulk", lambda: mv.get.pseudobulk(cells, ["donor", "type"]))
+    timed("activity", lambda: mv.tl.activity(cells, sequences=UTRS, motifs=MIRNAS))
+    timed("compare, markers", lambda: mv.tl.compare(cells, "type"))
+    timed("compare, donors", lambda: mv.tl.compare(cells, "type", sample_key="donor"))
+    timed("top_regulators", lambda: mv.get.top_regulators(cells, "type"))
+    timed("pl.heatmap", lambda: mv.pl.heatmap(cells, groupby="type", show=False))
+    timed("pl.dotplot", lambda: mv.pl.dotplot(cells, groupby="type", show=False))
+    timed("pl.ranking", lambda: mv.pl.ranking(cells, group, show=False))
+    timed("pl.volcano", lambda: mv.pl.volcano(cells, 0, show=False))
     timed("activity, 1 motif", lambda: mv.tl.activity(cells, sequences=UTRS, motifs=MIRNAS[name]))
     timed("driving_genes", lambda: mv.get.driving_genes(cells, name, group))
     timed("pl.sites, predictive_check", lambda: mv.pl.sites(cells, name, group, show=False))

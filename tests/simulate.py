@@ -56,8 +56,8 @@ class SiteTypes:
 def planted_contrasts(sequences, table, n_contrasts, rng, *, n_active=3, ratio_sd=0.4):
     """Return fold changes and contrasts × families true effects.
 
-    Families are active at random, by their prior weights. Each has site-type ratios of its own, each gene its own sensitivity,
-    and each contrast a trend in UTR length and composition. Sites have no context, unlike in the model.
+    Families are active at random, by their prior weights. Each has site-type ratios of its own, each gene its own
+    sensitivity, and each contrast a trend in UTR length and composition. Sites have no context, unlike in the model.
     """
     weights = table["prior"].to_numpy(float)
     is_active = rng.random((n_contrasts, len(table))) < np.minimum(n_active * weights / weights.sum(), 0.1)
