@@ -105,10 +105,11 @@ class ZarrOutput:
         group = zarr.open_group(draft, mode="r+", use_consolidated=False)
         labels.strings_to_categoricals()
         elements = {"obs": labels.obs, "var": labels.var, "varm": dict(labels.varm), "uns": dict(labels.uns)}
-        elements |= {f"obsm/{name}": array for name, array in labels.obsm.items()}
         with ad.settings.override(auto_shard_zarr_v3=False, allow_write_nullable_strings=True):
             for name, element in elements.items():
                 ad.io.write_elem(group, name, element)
+            for name, array in labels.obsm.items():
+                ad.io.write_elem(group["obsm"], name, array)
         group.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
         with tempfile.TemporaryDirectory(prefix=".motivity-", dir=self.path.parent) as waste:
             self._marks.rename(Path(waste) / "marks")

@@ -67,8 +67,9 @@ def ranking(
         table = group_calls(adata, key, mod, pd.Categorical.from_codes(mask - 1, ["subset"]), prior)
     table = table.sort_values("activity", ascending=False)
     known = {} if names is None else dict(zip(names.table["site"], display_names(names.table), strict=True))
-    texts = motifs["site"].astype(object).map(known).fillna(display_names(motifs))
-    activity = pd.Series(table["activity"].to_numpy(), texts[table["motif"]])
+    shown = motifs.loc[table["motif"]]
+    texts = [known.get(site, text) for site, text in zip(shown["site"], display_names(shown), strict=True)]
+    activity = pd.Series(table["activity"].to_numpy(), texts)
     is_call = stands_out(table, table.index)
     drawn = axes(ax, _SIZE)
     _ranked(drawn, activity, is_call, _echoes_of(table, is_call), n)
@@ -203,12 +204,11 @@ def subset_title(subset: Subset) -> str:
 
 def _texts(rna: AnnData, key: str, motifs: pd.Series) -> np.ndarray:
     """Return the motifs' labels, or their names if the result has since been removed."""
-    names = motifs.astype(object)
     try:
-        labels = display_names(result_record(rna, key)["motifs"])
+        labels = display_names(result_record(rna, key)["motifs"]).to_dict()
     except KeyError:
-        return names.to_numpy()
-    return names.map(labels).fillna(names).to_numpy()
+        labels = {}
+    return np.array([labels.get(name, name) for name in motifs], object)
 
 
 def _echoes_of(table: pd.DataFrame, is_call: np.ndarray) -> np.ndarray:
