@@ -313,7 +313,11 @@ def test_pseudobulk_sums_counts_and_averages_logs(cells):
 
 @pytest.mark.parametrize("times", [None, np.array([0, 0.1, 0.5, 0.6, 2])])
 def test_the_hierarchy_is_gaussian_conditioning(times, rng):
-    y, w, root = rng.normal(size=(1, 5)), rng.uniform(1, 9, (1, 5)), np.eye(5) if times is None else _kernel_root(times)
+    y, w, root = (
+        rng.normal(size=(1, 5)),
+        rng.uniform(1, 9, (1, 5)),
+        np.eye(5) if times is None else _kernel_root(times, 0.3),
+    )
     log_evidence, means, variances = (x[0] for x in (_exchangeable(y, w) if times is None else _smooth(y, w, root)))
     evidences = []
     for at in 15, 22, 28:
@@ -331,11 +335,35 @@ def test_pooled_intervals_cover_and_beat_plain_means(by, rng):
     truth, sds = 0.3 * (curves if by == "along" else rng.normal(size=(20, 300))), rng.lognormal(0, 0.5, (600, 1))
     x = truth[level] + rng.normal(0, 0.5, (600, 300)) + sds * rng.normal(size=(600, 300))
     x[:5] = 0  # empty cells
-    table = mv.tl.pool(scored(x, sds, level=level), n_bins=200, **{by: "level"})
+    table = mv.tl.pool(scored(x, sds, level=level), n_bins=200, background=False, **{by: "level"})
     assert 0.93 < ((table["lower"] < truth.ravel()) & (truth.ravel() < table["upper"])).mean() < 0.98
     assert table["cell_sd"].mean() == pytest.approx(0.5, abs=0.06)
     plain = pd.DataFrame(x).groupby(level).mean().to_numpy()
     assert np.std(table["mean"] - truth.ravel()) < 0.8 * np.std(plain - truth)
+
+
+@pytest.mark.parametrize(("step", "trend"), [(1, 0), (0.3, 0), (1, 2)])
+def test_pooled_intervals_cover_at_a_switch(step, trend, rng):
+    level = np.arange(3000) % 30
+    truth = step * (np.arange(30) >= 15) + trend * np.sin(np.arange(30) / 8)
+    adata = scored(truth[level, None] + rng.normal(size=(3000, 200)), level=level)
+    table = mv.tl.pool(adata, along="level", background=False)
+    is_covered = (table["lower"] < truth.repeat(200)) & (truth.repeat(200) < table["upper"])
+    assert is_covered.mean() > 0.9
+    assert is_covered[table["time"].isin([14, 15])].mean() > 0.7
+
+
+def test_pooled_intervals_of_arbitrary_words_hold_zero_in_real_groups(brains, utrs, rng):
+    words = mv.motifs.kmers(7)
+    adata = brains.copy()
+    adata.obs["rank"] = stats.rankdata(adata.to_df().corrwith(adata.to_df().loc["cerebral_cortex"], axis=1))
+    chosen = ["GTGCCTT", *words.table.index[rng.choice(len(words), 300, replace=False)]]
+    mv.tl.activity(adata, sequences=utrs, motifs=words[chosen])
+    for options in {"groupby": "brain"}, {"along": "rank", "n_bins": 8}:
+        fits = (mv.tl.pool(adata, background=background, **options) for background in (False, True))
+        plain, widened = (fit.assign(excludes=fit["lower"] * fit["upper"] > 0) for fit in fits)
+        assert widened["excludes"].mean() < min(0.07, 0.6 * plain["excludes"].mean())
+        assert widened[widened["motif"] == "GTGCCTT"]["lower"].iloc[-1] > 0
 
 
 def test_mir_124_marks_neurons(shared, utrs):

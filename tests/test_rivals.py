@@ -12,6 +12,7 @@ from simulate import as_anndata, dense
 
 import motivity as mv
 from motivity._methods import METHODS
+from motivity._methods._decoys import WithDecoys
 from motivity._methods._hypergeometric import best_of, signed_tails, strongest
 from motivity._methods.cwords import bridge_activity, z_scores
 from motivity._methods.mitea import penalty
@@ -104,7 +105,7 @@ def test_mireact_agrees_with_the_published_package(shared):
 
 
 def test_cwords_matches_brute_force(tied):
-    for activity, sites, ties in each_test(tied, "cwords"):
+    for activity, sites, ties in each_test(tied, "cwords", calibrate=False):
         p = stats.poisson.sf(sites["count"] - 1, -np.log1p(-sites["probability"].astype(float)))
         scores = pd.Series(np.maximum(-np.log(p + 1e-6), 0))
         sums = (scores - scores.mean()).groupby(ties).sum().cumsum() / (scores.std(ddof=0) * np.sqrt(len(scores)))
@@ -119,7 +120,7 @@ def test_cwords_significance_is_the_published_one_without_its_floor():
 
 
 def test_mitea_matches_brute_force(tied):
-    for activity, sites, ties in each_test(tied, "mitea"):
+    for activity, sites, ties in each_test(tied, "mitea", calibrate=False):
         hits, draws = (
             column.groupby(ties).sum().cumsum().to_numpy() for column in (sites["count"] > 0, sites["genes"])
         )
@@ -146,7 +147,7 @@ def test_mitea_agrees_with_xlmhg(case):
         adata = as_anndata(1.0 + np.arange(case.n_genes)[None])
         targets = [f"g{int(rank) - 1}" for rank in case.target_ranks.split(",")]
         motifs = mv.motifs.targets(pd.DataFrame({"source": "miR", "target": targets}))
-        mv.tl.activity(adata, motifs=motifs, method="mitea", scale="fold_change")
+        mv.tl.activity(adata, motifs=motifs, method="mitea", scale="fold_change", calibrate=False)
         assert adata.obsm["activity"].item() == pytest.approx(-np.log(exact * (2 - exact)), abs=0.15)
 
 
@@ -154,7 +155,7 @@ def test_mitea_with_most_genes_as_targets(rng):
     targets = np.flatnonzero(rng.random(300) < np.linspace(0.99, 0.85, 300))
     motifs = mv.motifs.targets(pd.DataFrame({"source": "miR", "target": [f"g{gene}" for gene in targets]}))
     adata = as_anndata(1.0 + np.arange(300)[None])
-    mv.tl.activity(adata, motifs=motifs, method="mitea", scale="fold_change")
+    mv.tl.activity(adata, motifs=motifs, method="mitea", scale="fold_change", calibrate=False)
     size = -stats.hypergeom.logsf(np.arange(len(targets)), 300, len(targets), targets + 1).min()
     p = np.exp(penalty(size, len(targets), log_factorials(300)) - size)
     assert adata.obsm["activity"].item() == pytest.approx(-np.log(p * (2 - p)), abs=0.15)
@@ -185,7 +186,7 @@ def test_scorers_can_be_sent_to_workers_and_store_no_posterior(method, tied):
     mv.tl.activity(tied, method=method)
     assert list(tied.obsm) == ["activity", "activity_decoys"]
     inputs = current_ranking(tied, Changes()).inputs(stored_sites(tied, tied.var_names))
-    scorer = pickle.loads(pickle.dumps(METHODS[method](inputs)))
+    scorer = pickle.loads(pickle.dumps(WithDecoys(METHODS[method], inputs, {})))
     np.testing.assert_array_equal(scorer(inputs.ranks.read(slice(1, 3)))[0], tied.obsm["activity"][1:3])
 
 
@@ -203,3 +204,17 @@ def test_target_tables_and_patterns(method, sequences, rng):
 def test_bad_options(tied, options):
     with pytest.raises(ValueError, match=f"{next(iter(options))} must be a whole number"):
         mv.tl.activity(tied, method="sylamer", **options)
+
+
+@pytest.mark.parametrize("method", ["cwords", "mitea"])
+def test_calibration_holds_in_real_tissues_and_keeps_their_mirnas(method, utrs, rng):
+    adata = mv.datasets.tissues()[::3].copy()
+    words = mv.motifs.kmers(7)
+    words = words[["GTGCCTT", *words.table.index[rng.choice(len(words), 100, replace=False)]]]
+    mv.pp.add_motifs(adata, words, sequences={gene: utrs[gene] for gene in list(utrs)[::2]})
+    shares = []
+    for calibrate in False, True:
+        mv.tl.activity(adata, method=method, calibrate=calibrate)
+        shares.append(np.mean(np.abs(adata.obsm["activity"][:, 1:]) > -np.log(0.01)))
+    assert shares[1] < 0.03 < 0.15 < shares[0]
+    assert mv.get.activity(adata).to_df()["GTGCCTT"].filter(regex="cereb|amygdala|hippocamp|retina").max() > 7

@@ -38,6 +38,8 @@ class Method(ABC):
 
     outputs: tuple[str, ...] = ("activity",)
     name: ClassVar[str]
+    calibrate = False
+    """Whether the runner is to calibrate the activities against those of the decoys."""
 
     @abstractmethod
     def __init__(self, inputs: Inputs) -> None: ...

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from motivity._methods._base import Inputs, Method
+from motivity._methods._calibration import Calibration
 from motivity._methods.adjusted import Adjusted
 from motivity._rows import Block
 from motivity.motifs._decoys import decoy_sites
@@ -24,13 +25,19 @@ class WithDecoys:
         self.outputs = self._motifs.outputs
         self.decoy_outputs = DECOY_OUTPUTS[: len(self.outputs)]
         self._decoys = None
+        self._calibration = None
         if isinstance(self._motifs, Adjusted) and inputs.sites.background is not None:
             return
         if (sites := decoy_sites(inputs.sites)) is None:
+            if self._motifs.calibrate:
+                msg = "The stored motif matrices have no decoys to calibrate with. Pass `sequences` and `motifs` again."
+                raise ValueError(msg)
             self.decoy_outputs = ()
             return
         shared = {name: value for name, value in options.items() if name not in _FOR_MOTIFS_ONLY}
         self._decoys = method(inputs._replace(sites=sites), **shared)
+        if self._motifs.calibrate:
+            self._calibration = Calibration(inputs.sites, sites, inputs.usable)
 
     def __call__(self, ranks: Block) -> Sequence[np.ndarray]:
         """Score one block."""
@@ -40,4 +47,6 @@ class WithDecoys:
             motifs, decoys = self._motifs.with_decoys(ranks)
         else:
             return self._motifs(ranks)
+        if self._calibration is not None:
+            return self._calibration(motifs[0], decoys[0])
         return [*motifs, *decoys[: len(self.decoy_outputs)]]

@@ -99,7 +99,8 @@ class CWords(Method):
 
     name = "cwords"
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: Inputs, *, calibrate: bool = True) -> None:
+        self.calibrate = calibrate
         self._usable, sites = inputs.usable, inputs.sites
         counts = sites.counts[inputs.usable]
         genes = np.repeat(np.flatnonzero(inputs.usable), np.diff(counts.indptr))

@@ -27,7 +27,8 @@ class MiTEA(Method):
 
     name = "mitea"
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: Inputs, *, calibrate: bool = True) -> None:
+        self.calibrate = calibrate
         self._usable, n_genes = inputs.usable, int(inputs.usable.sum())
         targets = inputs.sites.counts[inputs.usable]
         self._motifs, self._indptr = targets.indices, targets.indptr

@@ -3,7 +3,8 @@
     estimate ~ Normal(cell's effect, sd)    cell's effect ~ Normal(group's effect, τ)    groups ~ Normal(level, ω² K)
 
 τ is estimated by moments (DerSimonian and Laird 1986). The level has a flat prior, and ω a half-Cauchy prior that is
-summed over a grid. K is the identity for cell types, and a Matérn 3/2 kernel for bins of pseudotime.
+summed over a grid. K is the identity for cell types. For bins of pseudotime it is a Matérn 3/2 kernel, whose length
+scale is summed over a grid too, with or without a step.
 """
 
 from typing import Any, NamedTuple
@@ -18,8 +19,12 @@ _BORROWED_DF = 10
 """A group's τ leans on that of all groups as if on this many cells."""
 _OMEGAS = np.geomspace(1e-3, 1e3, 49)
 """In units of one cell's sd, which is also the prior's scale."""
-_LENGTH_SCALE = 0.3
-"""As a share of the range of pseudotime."""
+_LENGTH_SCALES = (0.02, 0.06, 0.2, 0.6)
+"""Equally likely, as shares of the range of pseudotime."""
+_STEP_SIZES = (3, 30)
+"""The sd of a step, in units of ω. No length scale can fit both a switch and the plateaus around it."""
+_MATCHED_SHARE = 0.95
+"""The share of the decoys that the background is fitted to hold. The rest may echo active motifs."""
 
 
 class Pooled(NamedTuple):
@@ -28,6 +33,14 @@ class Pooled(NamedTuple):
     mean: np.ndarray
     sd: np.ndarray
     cell_sd: np.ndarray
+    unit: np.ndarray
+    """Each motif's typical sd in one cell, which makes motifs comparable."""
+
+    def with_background(self, decoys: "Pooled") -> "Pooled":
+        """Add to each group's variance what its decoys pick up from genes that differ for other reasons."""
+        sizes = np.abs(decoys.mean / decoys.unit)[:, np.isfinite(decoys.unit)]
+        spreads = np.quantile(sizes, _MATCHED_SHARE, axis=1) / special.ndtri((1 + _MATCHED_SHARE) / 2)
+        return self._replace(sd=np.hypot(self.sd, np.outer(spreads, self.unit)))
 
 
 def pool(means: Any, sds: Any, codes: np.ndarray, times: np.ndarray | None = None) -> Pooled:
@@ -39,19 +52,23 @@ def pool(means: Any, sds: Any, codes: np.ndarray, times: np.ndarray | None = Non
     # In units of one cell's sd, a single grid suits every motif.
     unit = np.sqrt(_ratio(n.sum(axis=0), precision.sum(axis=0)))[informed]
     estimates, weights = (_ratio(total, precision)[:, informed] / unit).T, (precision[:, informed] * unit**2).T
-    root = None if times is None else _kernel_root(times)
+    roots = [] if times is None else [_kernel_root(times, length) for length in _LENGTH_SCALES]
 
     def fit(motifs: slice) -> tuple[np.ndarray, np.ndarray]:
         y, w = estimates[motifs], weights[motifs]
-        log_evidence, mean, variance = _exchangeable(y, w) if root is None else _smooth(y, w, root)
-        shares = special.softmax(log_evidence + np.log(_OMEGAS / (1 + _OMEGAS**2)), axis=1)[..., None]
+        fits = [_exchangeable(y, w)] if times is None else _curves(y, w, roots)
+        log_evidence, mean, variance = (np.concatenate(parts, axis=1) for parts in zip(*fits, strict=True))
+        log_prior = np.tile(np.log(_OMEGAS / (1 + _OMEGAS**2)), len(fits))
+        shares = special.softmax(log_evidence + log_prior, axis=1)[..., None]
         overall = (shares * mean).sum(axis=1)
         return overall, np.sqrt((shares * (variance + (mean - overall[:, None]) ** 2)).sum(axis=1))
 
     posterior = np.full((2, n_groups, n_motifs), np.nan)
     parts = thread_map(fit, spans(len(unit), 2**12 // n_groups), "Pooling")
     posterior[:, :, informed] = np.concatenate(list(parts), axis=1).mT * unit
-    return Pooled(posterior[0], posterior[1], np.sqrt(between))
+    units = np.full(n_motifs, np.nan)
+    units[informed] = unit
+    return Pooled(posterior[0], posterior[1], np.sqrt(between), units)
 
 
 def quantile_bins(times: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
@@ -74,10 +91,29 @@ def _between_cells(n: np.ndarray, w: np.ndarray, w2: np.ndarray, wx: np.ndarray,
     return np.maximum((df * _ratio(excess, scale) + _BORROWED_DF * common) / (df + _BORROWED_DF), 0)
 
 
-def _kernel_root(times: np.ndarray) -> np.ndarray:
-    distances = 3**0.5 * np.abs(times[:, None] - times) / (_LENGTH_SCALE * np.ptp(times))
+def _kernel_root(times: np.ndarray, length_scale: float) -> np.ndarray:
+    distances = 3**0.5 * np.abs(times[:, None] - times) / (length_scale * np.ptp(times))
     values, vectors = np.linalg.eigh((1 + distances) * np.exp(-distances))
     return vectors * np.sqrt(np.maximum(values, 0))
+
+
+def _curves(y: np.ndarray, w: np.ndarray, roots: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Fit each kernel, and the smoothest also with a step where each motif is likeliest to have one."""
+    fits = [_smooth(y, w, root) for root in roots]
+    n_motifs, n_bins = y.shape
+    before = np.cumsum(w, axis=1)[:, :-1]
+    after = w.sum(axis=1, keepdims=True) - before
+    level = np.average(y, axis=1, weights=w, keepdims=True)
+    # A small step is sought between neighbours, beside a trend. A dominant one splits the whole curve best.
+    between_neighbours = _ratio(np.diff(y) ** 2 * w[:, 1:] * w[:, :-1], w[:, 1:] + w[:, :-1])
+    between_parts = _ratio(np.cumsum(w * (y - level), axis=1)[:, :-1] ** 2, before * after)
+    smoothest = np.broadcast_to(roots[-1], (n_motifs, n_bins, n_bins))
+    for gains, size in zip((between_neighbours, between_parts), _STEP_SIZES, strict=True):
+        steps = size * (np.arange(n_bins) > gains.argmax(axis=1)[:, None])
+        log_evidence, means, variances = _smooth(y, w, np.concatenate([smoothest, steps[..., None]], axis=2))
+        # The step's place was chosen from all of them.
+        fits.append((log_evidence - np.log(n_bins - 1), means, variances))
+    return fits
 
 
 def _exchangeable(y: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -91,9 +127,12 @@ def _exchangeable(y: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 
 
 def _smooth(y: np.ndarray, w: np.ndarray, root: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Do as `_exchangeable` for K = root rootᵀ. One eigendecomposition per motif serves every ω."""
+    """Do as `_exchangeable` for K = root rootᵀ. Each motif may have its own root.
+
+    One eigendecomposition per motif serves every ω.
+    """
     total = w.sum(axis=1, keepdims=True)
-    level, centred = (w * y).sum(axis=1, keepdims=True) / total, root - (w @ root / total)[:, None]
+    level, centred = (w * y).sum(axis=1, keepdims=True) / total, root - w[:, None] @ root / total[:, None]
     information, axes = np.linalg.eigh(centred.mT @ (w[..., None] * centred))
     shapes, prior = centred @ axes, _OMEGAS[:, None] ** 2
     scores, variances = (w * y)[:, None] @ shapes, prior / (1 + prior * np.maximum(information, 0)[:, None])

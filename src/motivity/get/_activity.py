@@ -12,6 +12,11 @@ from motivity._modality import Data, frame, modality, obs_column
 from motivity._slots import RANKS, STREAMED_DECOYS, decoy_key, output_key, read_record, require_record, result_keys
 from motivity.motifs._names import locate
 
+TOO_FEW_DECOYS = (
+    "This result has too few decoys with a site, so there is no background, and p-values and intervals can be far too "
+    "small. Score again, passing `sequences` and `motifs`."
+)
+
 
 def result_record(adata: AnnData, key: str) -> Mapping[str, Any]:
     """Return what is stored about a result, having checked that its arrays are there."""

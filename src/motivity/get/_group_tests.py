@@ -16,7 +16,7 @@ from motivity._stats.deviates import FEWEST_DECOYS, deflated, deviates_of, devia
 from motivity._stats.finemapping import Mapped, fine_map, log_bf_of_any, log_odds_of_any
 from motivity._stats.groups import group_sums, typical_sds
 from motivity._stats.predictors import FEW_GENES
-from motivity.get._activity import decoy_array, result_record
+from motivity.get._activity import TOO_FEW_DECOYS, decoy_array, result_record
 from motivity.get._calls import motif_names, stacked, unmapped
 from motivity.get._genes_behind import GenesBehind, genes_if_kept
 from motivity.get._prior import PriorLike, prior_of
@@ -73,10 +73,7 @@ class _Summed(NamedTuple):
         decoys = decoys.take((decoys.effect != 0) | (decoys.variance > 0))
         if len(decoys.effect) < FEWEST_DECOYS:
             if background and motifs.effect.any():
-                warn(
-                    f"This result has under {FEWEST_DECOYS} decoys with a site, so the test has no background and "
-                    "p-values can be far too small. Score again, passing `sequences` and `motifs`."
-                )
+                warn(TOO_FEW_DECOYS)
             return motifs.scaled(self.motif_scales), motifs.statistic
         motifs = motifs.moderated(decoys)
         if background:

@@ -14,7 +14,8 @@ from motivity._log import listing
 from motivity._modality import Data, group_labels, modality
 from motivity._pairing import measured_levels
 from motivity._ranking.scale import Scale
-from motivity._slots import require_record
+from motivity._sample_design import sample_design
+from motivity._slots import read_record, require_record
 from motivity._sparse import in_memory
 from motivity._stats.correlation import matched, standardised
 from motivity.get._activity import result_record
@@ -177,6 +178,7 @@ def activity_vs_expression(
     layer: str | None = None,
     scale: Scale | Literal["auto"] = "auto",
     key: str = "activity",
+    correlation_key: str = "correlation",
     mod: str = "rna",
     mirna_mod: str = "mirna",
     ax: Axes | None = None,
@@ -198,6 +200,9 @@ def activity_vs_expression(
     scale
         The miRNAs' scale, as for :func:`motivity.tl.activity`.
     {key}
+    correlation_key
+        The `key_added` of :func:`motivity.tl.correlate_mirna`. The title has the correlation by its `method` and
+        `covariates`, or else Pearson's. For a `gene` it has Spearman's.
     mod, mirna_mod
         The modalities of the genes and of the miRNAs.
     {ax}
@@ -232,9 +237,22 @@ def activity_vs_expression(
         drawn.legend(points, labels(groups.categories), markerscale=np.sqrt(25 / style["s"]), **_LEGEND)
     if np.ptp(x) > 0:
         drawn.plot(*np.polynomial.Polynomial.fit(x, y, 1).linspace(2), color="0.2", linewidth=0.8)
-    rho = matched(standardised(x[:, None], ranked=True), standardised(y[:, None], ranked=True))["correlation"][0]
-    drawn.set(xlabel=x_label, ylabel=f"{name} activity", title=f"Spearman ρ = {rho:.2f}")
+    stored = read_record(rna, "correlations", correlation_key) or {}
+    chosen = stored if gene is None and stored.get("key") == key else {"method": "spearman" if gene else "pearson"}
+    title = _correlation(adata, mod, rna.obs_names[rows], x, y, chosen["method"], list(chosen.get("covariates", ())))
+    drawn.set(xlabel=x_label, ylabel=f"{name} activity", title=title)
     return finish(drawn, show, ax)
+
+
+def _correlation(
+    data: Data, mod: str, samples: pd.Index, x: np.ndarray, y: np.ndarray, method: str, covariates: list[str]
+) -> str:
+    from scipy.linalg import orth
+
+    basis = orth(sample_design(data, mod, covariates, samples, 1))
+    left, right = (standardised(values[:, None], ranked=method == "spearman", basis=basis) for values in (x, y))
+    given = f", given {label(', '.join(covariates))}" if covariates else ""
+    return f"{'Spearman ρ' if method == 'spearman' else 'Pearson r'} = {matched(left, right)[0]:.2f}{given}"
 
 
 def _one(data: Data, motif: str, key: str, mod: str, output: str = "activity") -> tuple[np.ndarray, str]:

@@ -1,17 +1,22 @@
 """Activities against measured miRNAs."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from motivity._docs import documented
+from motivity._log import warn
 from motivity._memory import require_memory
 from motivity._modality import Data, modality
 from motivity._pairing import measured_levels
 from motivity._ranking.scale import Scale
+from motivity._sample_design import sample_design
 from motivity._slots import Changes, check_key
-from motivity._stats.correlation import matched, permute, standardised, word_pvalues
+from motivity._stats.correlation import decoy_pvalues, matched, permute, sample_pvalues, standardised, word_pvalues
+from motivity._stats.deviates import FEWEST_DECOYS
+from motivity.get._activity import TOO_FEW_DECOYS, decoy_array
 from motivity.get._scores import scores
 
 _FEWEST_SAMPLES = 3
@@ -22,6 +27,7 @@ def correlate_mirna(
     mdata: Data,
     *,
     method: Literal["pearson", "spearman"] = "pearson",
+    covariates: str | Iterable[str] = (),
     min_detected: float = 0.1,
     null_key: str | None = None,
     n_permutations: int = 10_000,
@@ -37,12 +43,17 @@ def correlate_mirna(
 
     miRNAs may have mature or precursor names. Those that share a site are summed, and taken to log2.
 
+    Tissue or subtype moves most miRNAs and most scores, so that many correlate for no reason of their own. A family
+    is therefore tested against the decoys' correlations with its level, which share the samples' structure.
+
     Parameters
     ----------
     mdata
         A MuData of genes and miRNAs.
     method
         The kind of correlation.
+    covariates
+        Columns of `obs`, numeric or categorical, to remove from both sides. The correlation is then a partial one.
     min_detected
         Families that are detected in a smaller share of the samples are left out.
     null_key
@@ -62,12 +73,16 @@ def correlate_mirna(
     Returns
     -------
     A table by `motif`, the highest `correlation` first, with its `pvalue` and `fdr` and the family's mean log2
-    `level`. With `null_key`, `pvalue_words` is the share of the words that correlate as well with that level.
+    `level`. `pvalue_samples` is the usual test of a correlation, which most families pass in a mixed cohort. With
+    `null_key`, `pvalue_words` is the share of the words that correlate as well with that level.
 
     It is also stored in the genes' `uns["motivity"]["correlations"][key_added]`. With `null_key`, that entry's `test`
     has the `observed` mean and 90th percentile of the correlations, the null's 99th percentile (`threshold`) and a
     `pvalue` for each, and its `null` has their values in each permutation.
     """
+    from scipy.linalg import orth
+    from scipy.stats import false_discovery_control
+
     rna = modality(mdata, mod)
     check_key(key_added)
     if method not in {"pearson", "spearman"} or n_permutations < 1:
@@ -84,15 +99,31 @@ def correlate_mirna(
         )
         raise ValueError(msg)
     rows, ranked = rna.obs_names.get_indexer(levels.index), method == "spearman"
+    covariates = [covariates] if isinstance(covariates, str) else list(covariates)
+    basis = orth(sample_design(mdata, mod, covariates, levels.index, _FEWEST_SAMPLES))
 
     def columns_of(values: Any, columns: np.ndarray) -> np.ndarray:
         require_memory(12 * rna.n_obs * len(columns), "The correlations", "Score fewer motifs.")
-        return standardised(np.asarray(values[:, columns])[rows], ranked=ranked)
+        return standardised(np.asarray(values[:, columns])[rows], ranked=ranked, basis=basis)
 
-    measured = standardised(levels.to_numpy(), ranked=ranked)
-    found = matched(measured, columns_of(activities, motifs.index.get_indexer(levels.columns)))
-    table = pd.DataFrame({"motif": levels.columns, **found, "level": levels.mean().to_numpy()})
-    record: dict[str, Any] = {"key": key, "method": method, "n_obs": len(levels)}
+    measured = standardised(levels.to_numpy(), ranked=ranked, basis=basis)
+    correlations = matched(measured, columns_of(activities, motifs.index.get_indexer(levels.columns)))
+    by_samples = sample_pvalues(correlations, len(levels) - basis.shape[1] - 1)
+    decoy_activities = decoy_array(rna, key, "activity")
+    # A result of version 0.1 has no decoys, so its motifs stand in for them.
+    decoy_activities = activities if decoy_activities is None else decoy_activities
+    decoys = columns_of(decoy_activities, np.arange(decoy_activities.shape[1]))
+    decoys = decoys[:, decoys.any(axis=0)]
+    rng = np.random.default_rng(rng)
+    pvalues = by_samples
+    if decoys.shape[1] >= FEWEST_DECOYS:
+        pvalues = decoy_pvalues(correlations, measured, decoys, rng)
+    else:
+        warn(TOO_FEW_DECOYS)
+    columns = {"correlation": correlations, "pvalue": pvalues, "fdr": false_discovery_control(pvalues)}
+    columns |= {"level": levels.mean().to_numpy(), "pvalue_samples": by_samples}
+    table = pd.DataFrame({"motif": levels.columns, **columns})
+    record: dict[str, Any] = {"key": key, "method": method, "covariates": covariates, "n_obs": len(levels)}
     if null_key is not None:
         null_activities, words = scores(rna, null_key, "activity")
         unused = np.flatnonzero(~words["site"].isin(motifs["site"]) & (words["n_genes"] > 0))
@@ -103,8 +134,8 @@ def correlate_mirna(
             )
             raise ValueError(msg)
         null = measured.T @ columns_of(null_activities, unused)
-        table["pvalue_words"] = word_pvalues(found["correlation"], null)
-        test = permute(found["correlation"], null, n_permutations, np.random.default_rng(rng))
+        table["pvalue_words"] = word_pvalues(correlations, null)
+        test = permute(correlations, null, n_permutations, rng)
         summaries = {
             "observed": test.observed,
             "threshold": np.quantile(test.null, 0.99, axis=0),

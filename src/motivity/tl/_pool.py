@@ -1,16 +1,21 @@
 """A hierarchical model of the cells' effects."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from scipy import special
 
 from motivity._docs import documented
+from motivity._log import warn
 from motivity._methods._base import tail_probabilities
 from motivity._modality import Data, group_labels, modality, obs_column
 from motivity._slots import Changes, check_key
 from motivity._stats import pooling
+from motivity._stats.deviates import FEWEST_DECOYS
+from motivity.get._activity import TOO_FEW_DECOYS, decoy_array
 from motivity.get._scores import long_table, scores
 
 _MOST_BINS = 200
@@ -24,6 +29,7 @@ def pool(
     along: str | None = None,
     n_bins: int = 30,
     motifs: str | Iterable[str] | None = None,
+    background: bool = True,
     interval: float = 0.95,
     key: str = "activity",
     key_added: str = "pool",
@@ -32,7 +38,8 @@ def pool(
     """Estimate each regulator's effect per cell type or along pseudotime, with a hierarchical model.
 
     Each cell counts by the precision of its own estimate. Small groups borrow from the others, and bins of pseudotime
-    from their neighbours. The intervals describe the cells at hand; to generalise over donors, use :func:`compare`.
+    from their neighbours. The intervals include the background, which is what the decoys pick up in the same cells.
+    They describe the cells at hand; to generalise over donors, use :func:`compare`.
 
     Parameters
     ----------
@@ -45,6 +52,8 @@ def pool(
         The number of points, up to 200, at which the curve is estimated. They hold equally many cells.
     motifs
         Motifs to fit, by name, site or any member's name. By default, all.
+    background
+        Without it, the intervals are for the score as such, and often exclude zero for a motif that does nothing.
     interval
         The probability of the credible interval.
     {key}
@@ -72,13 +81,31 @@ def pool(
     else:
         msg = "Pass either `groupby`, for cell types, or `along`, for pseudotime."
         raise ValueError(msg)
-    mean, sd, cell_sd = pooling.pool(means, sds, codes, times)
+    pooled = pooling.pool(means, sds, codes, times)
+    mean, sd, cell_sd, _ = _with_background(pooled, rna, key, codes, times) if background else pooled
     columns = {"mean": mean, "sd": sd, "lower": mean - z * sd, "upper": mean + z * sd, "cell_sd": cell_sd}
     columns["n_obs"] = np.bincount(codes[codes >= 0])[:, None]
     result = long_table(groups, table.index, columns, "group" if times is None else "time")
-    record = {"key": key, "by": groupby or along, "interval": interval, "motifs": table, "table": result.copy()}
+    record: dict[str, Any] = {"key": key, "by": groupby or along, "interval": interval, "background": background}
+    record |= {"motifs": table, "table": result.copy()}
     Changes(records={("pools", key_added): record}).apply(rna)
     return result
+
+
+def _with_background(
+    pooled: pooling.Pooled, rna: AnnData, key: str, codes: np.ndarray, times: np.ndarray | None
+) -> pooling.Pooled:
+    means = decoy_array(rna, key, "mean")
+    sds = decoy_array(rna, key, "sd")
+    if means is None or sds is None:
+        # A result of version 0.1 has no decoys, so its motifs stand in for them.
+        means = scores(rna, key, "mean")[0]
+        sds = scores(rna, key, "sd")[0]
+    decoys = pooling.pool(means, sds, codes, times)
+    if np.isfinite(decoys.unit).sum() < FEWEST_DECOYS:
+        warn(TOO_FEW_DECOYS)
+        return pooled
+    return pooled.with_background(decoys)
 
 
 def _bins(column: pd.Series, n_bins: int) -> tuple[np.ndarray, np.ndarray]:

@@ -10,12 +10,13 @@ from motivity._docs import documented
 from motivity._genes import match_genes
 from motivity._log import listing, logger, warn
 from motivity._memory import require_memory
-from motivity._modality import Data, frame, modality, obs_column
+from motivity._modality import Data, frame, modality
 from motivity._paired import genmir
 from motivity._paired.site_features import CONTEXT, ENERGY, site_features
 from motivity._paired.standardise import Residuals
 from motivity._pairing import correlatable, mature_sequences
 from motivity._ranking.scale import Scale
+from motivity._sample_design import sample_design
 from motivity._slots import Changes, check_key
 from motivity.sequences._resolve import SequencesLike, resolve_sequences
 from motivity.sequences._sequences import Sequences
@@ -87,7 +88,7 @@ def score_targets(
     levels = regulator_levels(
         mdata, found.table, activity=activity, mod=mod, mirna_mod=mirna_mod, layer=mirna_layer, scale=mirna_scale
     )
-    design = _design(mdata, mod, _listed(covariates), levels.index)
+    design = sample_design(mdata, mod, _listed(covariates), levels.index, FEWEST_SAMPLES)
     matrix = log_expression(expression, scale, levels.index)
     varying, expressed = Residuals(levels.to_numpy(), design).varying(), Residuals(matrix, design).varying()
     found = found.take(found.table.index.isin(levels.columns[varying]), expressed)
@@ -135,30 +136,6 @@ def _own_columns(names: list[str]) -> list[str]:
         msg = f"A feature cannot be called {listing(taken)}, as the result uses that name. Rename the column."
         raise ValueError(msg)
     return [name for name in names if name != "support"]
-
-
-def _design(data: Data, mod: str, covariates: list[str], samples: pd.Index) -> np.ndarray:
-    """Return samples × (a constant and the covariates), with labels as indicators."""
-    columns = [np.ones((len(samples), 1))]
-    for name in covariates:
-        column = obs_column(data, name, mod)
-        column = column[column.index.isin(samples)]
-        if column.isna().any():
-            msg = f"obs[{name!r}] is missing for {listing(column.index[column.isna()])}. Fill it in or remove them."
-            raise ValueError(msg)
-        is_number = pd.api.types.is_numeric_dtype(column)
-        n_columns = 1 if is_number else column.nunique()
-        require_memory(32 * len(samples) * n_columns, f"The labels in obs[{name!r}]", "Leave that covariate out.")
-        values = column.to_numpy(float)[:, None] if is_number else pd.get_dummies(column).to_numpy(float)
-        columns.append((values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1))
-    design = np.hstack(columns)
-    if len(samples) - (rank := np.linalg.matrix_rank(design)) + 1 < FEWEST_SAMPLES:
-        msg = (
-            f"The model needs {FEWEST_SAMPLES} paired samples, and one more for each term of the covariates. There are "
-            f"{len(samples)} samples and {rank - 1} terms."
-        )
-        raise ValueError(msg)
-    return design
 
 
 def _features(
