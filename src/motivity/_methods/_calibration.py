@@ -27,17 +27,18 @@ class Calibration:
         self._decoy_terms = _terms(decoys.counts[usable], trends)
 
     def __call__(self, motifs: np.ndarray, decoys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Calibrate observations × motifs and observations × decoys activities. Zeros stay zeros."""
-        motif_deviates = deviates_of(motifs)
-        decoy_deviates = deviates_of(decoys)
-        for of_motifs, of_decoys in zip(motif_deviates, decoy_deviates, strict=True):
+        """Calibrate observations × motifs and observations × decoys activities in place. Zeros stay zeros."""
+        for of_motifs, of_decoys in zip(motifs, decoys, strict=True):
             is_scored = of_decoys != 0
-            if is_scored.sum() < FEWEST_DECOYS:
+            deviates = deviates_of(of_decoys[is_scored])
+            # In shallow cells the published test is cautious already, and a fitted trend would only add noise.
+            if len(deviates) < FEWEST_DECOYS or np.mean(deviates**2) <= 1:
                 continue
-            coefficients, sd = _fit(self._decoy_terms[is_scored], of_decoys[is_scored])
-            for deviates, terms in (of_motifs, self._motif_terms), (of_decoys, self._decoy_terms):
-                deviates[:] = np.where(deviates != 0, (deviates - terms @ coefficients) / sd, 0)
-        return activities(motif_deviates), activities(decoy_deviates)
+            coefficients, sd = _fit(self._decoy_terms[is_scored], deviates)
+            for activity, terms in (of_motifs, self._motif_terms), (of_decoys, self._decoy_terms):
+                calibrated = activities((deviates_of(activity) - terms @ coefficients) / sd)
+                activity[:] = np.where(activity != 0, calibrated, 0)
+        return motifs, decoys
 
 
 def _gene_trends(background: np.ndarray | None, usable: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ _GROUPS_A_PASS = 256
 
 
 class GroupTest(NamedTuple):
-    """One comparison, for the motifs that have a site."""
+    """One comparison."""
 
     reported: Contrast
     """In the unit of the value that was asked for."""
