@@ -1,18 +1,21 @@
 """Time the published methods, and seek transfected miRNAs with them: `python benchmarks/rivals.py DATA [PART ...]`.
 
-Times are CPU seconds after compilation. DATA holds `benchmark/mcgeary_hela` and `reference/mirtarbase_human.tsv.gz`.
+Times are CPU seconds after compilation. DATA holds `benchmark/mcgeary_hela`, `benchmark/tcga_rnaseq` and
+`reference/mirtarbase_human.tsv.gz`.
 """
 
 import argparse
 import logging
 import time
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from _common import cells, samples
 from anndata import AnnData
+from scipy.stats import false_discovery_control
 
 import motivity as mv
 from motivity.sequences._encoded import reverse_complement
@@ -97,17 +100,47 @@ def recovery(data):
     ranks["mitea, miRTarBase"] = among_motifs("mitea", truth["mirna"])
     mirnas = truth["sequence"].to_dict()
     for method in "adjusted", "mixmir", "linear", "mireduce", "sylamer", "cwords":
-        start, found = time.process_time(), {}
+        start = time.process_time()
+        found = {}
+        n_significant = 0
         for name, table in mv.tl.discover(adata, sequences=utrs(), method=method, mirnas=mirnas).groupby("contrast"):
             is_site = table["motif"].isin([sites[name][1:], sites[name][:-1], sites[name][2:] + "A"])
             found[name] = next(iter(1 + np.flatnonzero(is_site & (table["activity"] > 0))), np.nan)
-        print(f"discover {method}: {time.process_time() - start:.1f} s", flush=True)
+            n_significant += (is_site & (table["activity"] > 0) & (table["fdr"] < 0.05)).any()
+        print(f"discover {method}: {time.process_time() - start:.1f} s, {n_significant} at FDR < 0.05", flush=True)
         ranks[f"discover {method}"] = found
     print(pd.DataFrame(ranks).T.rename(columns=lambda name: name[5:]).astype("Int64").to_string())
 
 
+def halves(data):
+    """Count the words found between random sets of 3 or 20 tumours of one cancer, before and after calibration."""
+    folder = data / "benchmark/tcga_rnaseq"
+    logs = pd.read_csv(folder / "mrna.tsv.gz", sep="\t", index_col=0).T
+    logs = logs.loc[:, logs.median() > 5]
+    tumours = pd.read_csv(folder / "samples.tsv", sep="\t", index_col=0).query("type == 'tumour'")
+    rng = np.random.default_rng(1)
+    changes = {}
+    for cancer, n, repeat in product(["ACC", "UVM", "UCS"], [3, 20], range(4)):
+        drawn = rng.permutation(tumours.index[tumours["cancer"] == cancer])
+        changes[f"{cancer}, {n}, {repeat}"] = logs.loc[drawn[:n]].mean() - logs.loc[drawn[-n:]].mean()
+    adata = AnnData(pd.DataFrame(changes).T, uns={"scale": "fold_change"})
+    runs = [{"method": method} for method in ("adjusted", "mixmir", "linear", "mireduce", "sylamer", "cwords")]
+    for options in [*runs, {"method": "mixmir", "kinship_k": 4}, {"method": "mixmir", "kinship_k": 5}]:
+        table = mv.tl.discover(adata, sequences=utrs(), **options)
+        is_found = pd.DataFrame({"calibrated": table["fdr"] < 0.05})
+        if options["method"] == "mireduce":
+            is_found["published"] = True
+        elif options["method"] != "adjusted":
+            fdr = table.groupby("contrast")["published_pvalue"].transform(false_discovery_control)
+            is_found["published"] = fdr < 0.05
+        counts = is_found.groupby(table["contrast"]).sum().reindex(adata.obs_names, fill_value=0)
+        for name, words in counts.items():
+            print(f"{options}, {name}: median {words.median()}, most {words.max()}, any in {sum(words > 0)}")
+        print("  commonest:", table["motif"][is_found["calibrated"]].value_counts()[:4].to_dict(), flush=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (discovery, long_words, activity, recovery)}
+    parts = {part.__name__: part for part in (discovery, long_words, activity, recovery, halves)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))

@@ -11,10 +11,10 @@ from scipy import optimize, sparse, special, stats
 from simulate import as_anndata
 
 import motivity as mv
+from motivity._discovery._empirical_null import f_sizes
 from motivity._discovery._mixed_model import Kinship
 from motivity._discovery._words import Rule, count_words
 from motivity._discovery.enrichment import gene_pvalues
-from motivity._discovery.mixmir import _f_sizes
 from motivity.sequences._encoded import Encoded
 
 DATA = Path(__file__).parent / "data"
@@ -74,9 +74,38 @@ def test_planted_words_lead_whatever_the_order_and_the_other_contrasts(method, p
 @pytest.mark.parametrize("method", ["mixmir", "linear", "sylamer", "cwords"])
 def test_real_sequences_with_random_values_give_no_excess_of_small_p(method, utrs, rng):
     table = mv.tl.discover(contrast(rng.normal(size=(8, 500)), list(utrs)[:500]), sequences=utrs, method=method, k=5)
-    assert np.mean(table["pvalue"] < 0.01) < 0.02
+    assert (table[["pvalue", "published_pvalue"]] < 0.01).mean().max() < 0.02
     # Sylamer's correction absorbs some of a word's own variation, which makes it conservative.
-    assert np.mean(table["pvalue"] < 0.5) > (0.1 if method == "sylamer" else 0.4)
+    assert np.mean(table["published_pvalue"] < 0.5) > (0.1 if method == "sylamer" else 0.4)
+
+
+@pytest.fixture(scope="module")
+def drifting(utrs):
+    """Real UTRs whose changes follow length, AU and CpG content. Only the last contrast has a regulated word."""
+    rng = np.random.default_rng(0)
+    own = {gene: utrs[gene] for gene in list(utrs)[:1500]}
+    traits = [
+        [np.log(len(text)), (text.count("A") + text.count("T")) / len(text), text.count("CG") / len(text)]
+        for text in own.values()
+    ]
+    trends = np.array([[0.5, 0, 0], [0, 0.5, 0], [-0.3, 0.3, 0.3], [0.3, 0.3, 0]]) @ stats.zscore(traits).T
+    values = trends + rng.normal(size=trends.shape)
+    values[-1] -= has(own, "ACTAC")
+    return contrast(values, list(own)), own
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"method": "linear"}, {"method": "cwords"}, {"method": "mireduce"}, {"method": "mixmir", "kinship_k": 3}],
+    ids=lambda options: options["method"],
+)
+def test_shared_trends_are_not_taken_for_words(drifting, options):
+    adata, utrs = drifting
+    table = mv.tl.discover(adata, sequences=utrs, k=5, **options)
+    null = table.query("contrast != 'c3'")
+    assert (null["published_pvalue"] < 0.05 / 4**5).sum() >= 5
+    assert (null["fdr"] < 0.05).sum() <= 1
+    assert "ACTAC" in set(table.query("contrast == 'c3' and fdr < 0.05 and activity > 0")["motif"])
 
 
 def test_the_default_is_the_activity_of_all_words(cells, sequences):
@@ -104,7 +133,7 @@ def test_counts_become_log_fold_changes_in_any_storage(cells, sequences):
 
 def assert_agrees_with_gemma(table, expected, test):
     found = table.set_index("motif").loc[expected.index]
-    np.testing.assert_allclose(np.log10(found["pvalue"]), np.log10(expected[f"p_{test}"]), atol=2e-3, rtol=0)
+    np.testing.assert_allclose(np.log10(found["published_pvalue"]), np.log10(expected[f"p_{test}"]), atol=2e-3, rtol=0)
     np.testing.assert_allclose(
         found[["effect", "se"]], expected[["effect", "se"]], atol=1e-4 if test == "wald" else 4e-3
     )
@@ -118,7 +147,7 @@ def test_mixmir_agrees_with_gemma(sim600):
     wald = mv.tl.discover(adata, sequences=utrs, method="mixmir", test="wald")
     assert_agrees_with_gemma(wald, expected.nsmallest(80, "p_wald"), "wald")
     plain = mv.tl.discover(adata, sequences=utrs, method="linear")
-    assert [(part["pvalue"] < 0.01).sum() for part in (table, plain)] == [81, 783]
+    assert [(part["published_pvalue"] < 0.01).sum() for part in (table, plain)] == [81, 783]
     assert table.attrs["fits"]["c0"]["genomic_control"] < 1.5 < plain.attrs["fits"]["c0"]["genomic_control"]
 
 
@@ -127,7 +156,7 @@ def test_mixmir_agrees_with_gemma_on_the_published_example(shared):
     options = {"sequences": utrs, "method": "mixmir", "mirnas": shared / "mixmir/small_mirnas.fa.gz"}
     table = mv.tl.discover(adata, merge_duplicates=False, **options)
     assert_agrees_with_gemma(table, pd.read_table(shared / "mixmir/small_expected_gemma.tsv.gz", index_col=0), "score")
-    assert table.loc[0, ["motif", "offset"]].tolist() == ["CTCGGG", "mmu-miR-1895"]
+    assert table.loc[table["published_pvalue"].idxmin(), ["motif", "offset"]].tolist() == ["CTCGGG", "mmu-miR-1895"]
 
 
 @pytest.mark.parametrize("largest_in_double", [1024, 0], ids=["double", "single"])
@@ -156,7 +185,9 @@ def test_low_rank_form_with_covariates_matches_dense_algebra(largest_in_double, 
     for row in mv.tl.discover(adata, sequences=sequences, **options)[::50].itertuples():
         x = has(sequences, row.motif)[:150]
         assert row.effect == pytest.approx(x @ p @ y / (x @ p @ x), abs=1e-4)
-        assert row.pvalue == pytest.approx(stats.f.sf(150 * (x @ p @ y) ** 2 / (x @ p @ x * (y @ p @ y)), 1, 146), 1e-3)
+        assert row.published_pvalue == pytest.approx(
+            stats.f.sf(150 * (x @ p @ y) ** 2 / (x @ p @ x * (y @ p @ y)), 1, 146), 1e-3
+        )
     assert Kinship.of(sparse.csr_matrix(counts)).vectors.shape[1] <= 64
 
 
@@ -174,7 +205,7 @@ def test_pvalues_are_continued_past_underflow():
     statistics = np.array([1400.0, 1500, 1600, 5000])
     x = 18_000 / (18_000 + statistics[:, None]) * (1 - np.linspace(0, 0.004, 20_001))
     integral = special.logsumexp(8999 * np.log(x) - 0.5 * np.log1p(-x), axis=1) + np.log(x[:, 0] - x[:, 1])
-    np.testing.assert_allclose(_f_sizes(statistics, 18_000), special.betaln(9000, 0.5) - integral, atol=3e-3)
+    np.testing.assert_allclose(f_sizes(statistics, 18_000), special.betaln(9000, 0.5) - integral, atol=3e-3)
 
 
 def test_mireduce_matches_stepwise_least_squares(sequences, rng):
@@ -187,7 +218,7 @@ def test_mireduce_matches_stepwise_least_squares(sequences, rng):
     for row in table.itertuples():
         correlations = counts.corrwith(residual).abs()
         assert row.motif == correlations.idxmax()
-        assert row.pvalue == pytest.approx(2 * stats.norm.sf(20 * correlations.max()), rel=1e-4, abs=0)
+        assert row.published_pvalue == pytest.approx(2 * stats.norm.sf(20 * correlations.max()), rel=1e-4, abs=0)
         design = np.column_stack([np.ones(400), counts[table["motif"][: row.step]]])
         effects = np.linalg.lstsq(design, y)[0]
         residual = y - design @ effects
@@ -284,12 +315,12 @@ def test_bad_input(planted, sequences, options, error, message):
 def test_running_sum_peaks_where_the_table_says(planted, sequences):
     planted.X = planted.X.round()
     options = {"sequences": sequences, "k": 5}
-    table = mv.tl.discover(planted, method="cwords", contrasts="c0", **options)
+    table = mv.tl.discover(planted, method="cwords", contrasts="c0", **options).sort_values("published_pvalue")
     ax = mv.pl.running_sum(planted, contrast="c0", show=False, **options)
     for line, row in zip(ax.lines[:5], table.itertuples(), strict=False):
         x, y = line.get_data()
         assert (line.get_label(), x[np.argmax(abs(y))]) == (row.motif, row.edge)
-        assert stats.kstwobign.sf(abs(y).max()) == pytest.approx(row.pvalue, rel=1e-6, abs=0)
+        assert stats.kstwobign.sf(abs(y).max()) == pytest.approx(row.published_pvalue, rel=1e-6, abs=0)
     assert (
         mv.pl.running_sum(planted, "acguc", contrast="c0", ax=plt.subplots()[1], **options).lines[0].get_label()
         == "ACGTC"
@@ -303,6 +334,8 @@ def test_pp_plot(planted, sequences):
     np.testing.assert_allclose(ax.lines[0].get_ydata(), table["pvalue"][::-1])
     np.testing.assert_allclose(*ax.lines[0].get_data(), atol=0.1)
     assert len(ax.get_legend().texts) == 1
+    published = mv.pl.pp_plot(table, published=True, show=False).lines[0].get_ydata()
+    np.testing.assert_allclose(published, np.sort(table["published_pvalue"])[::-1])
     assert mv.pl.pp_plot(table, log=True, show=False).lines[0].get_ydata()[-1] == pytest.approx(
         -np.log10(table["pvalue"][0])
     )

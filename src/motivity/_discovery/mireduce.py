@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from motivity._discovery._base import Contrasts, Found
+from motivity._discovery._empirical_null import WordNull
 from motivity._discovery._words import Rule, count_words
 from motivity._methods._base import check_whole
 from motivity._methods._hypergeometric import best_of
@@ -13,7 +14,7 @@ from motivity.sequences._encoded import Encoded
 
 
 def mireduce(contrasts: Contrasts, *, cutoff: float = 0.05, max_words: int = 100) -> Iterator[Found]:
-    """Choose words until the best one left could be chance."""
+    """Choose words until the best one left could be chance if genes were independent, and calibrate each step."""
     check_whole("max_words", max_words, 1, 1000)
     if not 0 < cutoff <= 1:
         msg = f"cutoff is the largest adjusted p-value of a chosen word, above 0 and at most 1; not {cutoff!r}."
@@ -22,31 +23,40 @@ def mireduce(contrasts: Contrasts, *, cutoff: float = 0.05, max_words: int = 100
     n_genes = counts.shape[0]
     spreads = np.ravel(counts.power(2).sum(axis=0)) - np.ravel(counts.sum(axis=0)) ** 2 / n_genes
     scales, n_words = np.sqrt(np.where(spreads > 1e-6, spreads, np.inf)), int(np.sum(spreads > 1e-6)) or 1
+    tested = np.flatnonzero(np.isfinite(scales))
+    n_present = np.diff(counts.indptr)
+    null = WordNull(tested, contrasts.k, n_present[tested])
     for values in contrasts.values:
         centred = values - values.mean()
         residual, total = centred, centred @ centred
         words: list[int] = []
-        sizes, shares, basis = [], [], np.full((1, n_genes), n_genes**-0.5)
+        published = []
+        calibrated = []
+        shares = []
+        basis = np.full((1, n_genes), n_genes**-0.5)
         while len(words) < min(max_words, n_genes - 2) and residual @ residual > 1e-12 * total:
-            correlations = np.abs(counts.T @ residual) / (scales * np.linalg.norm(residual))
+            correlations = counts.T @ residual / (scales * np.linalg.norm(residual))
             # Rounding lets the alphabet, and not the order of the genes, decide between words that fit equally.
-            word = int(np.argmax(correlations.round(12)))
-            size = -np.log(2) - special.log_ndtr(-np.sqrt(n_genes) * correlations[word])
-            if correlations[word] < 1e-9 or best_of(size, n_words) < -np.log(cutoff):
+            word = int(np.argmax(np.abs(correlations).round(12)))
+            sizes = -np.log(2) - special.log_ndtr(-np.sqrt(n_genes) * np.abs(correlations))
+            if abs(correlations[word]) < 1e-9 or best_of(sizes[word], n_words) < -np.log(cutoff):
                 break
             column = counts[:, word].toarray().ravel()
             column -= basis @ column @ basis
             basis = np.vstack([basis, column / np.linalg.norm(column)])
             words.append(word)
-            sizes.append(size)
+            published.append(sizes[word])
+            activity = -np.sign(correlations) * sizes
+            calibrated.append(null.calibrate(activity[tested])[np.searchsorted(tested, word)])
             shares.append((basis[-1] @ residual) ** 2 / total)
             residual = residual - basis[-1] @ residual * basis[-1]
         effects = np.linalg.solve(basis[1:] @ counts[:, words].toarray(), basis[1:] @ centred)
         columns = {
             "effect": effects,
-            "activity": -np.sign(effects) * sizes,
-            "fdr": np.exp(-best_of(np.array(sizes), n_words)),
-            "n_genes": np.diff(counts.indptr)[words],
+            "activity": np.array(calibrated),
+            "published_activity": -np.sign(effects) * published,
+            "fdr": np.exp(-best_of(np.abs(calibrated), n_words)),
+            "n_genes": n_present[words],
             "step": np.arange(1, len(words) + 1),
             "explained": np.array(shares),
         }

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from motivity._discovery._base import Contrasts, Found
+from motivity._discovery._empirical_null import f_sizes
 from motivity._discovery._mixed_model import Kinship
 from motivity._discovery._words import Rule, count_words, presence
 from motivity._log import logger
@@ -93,7 +94,7 @@ def _test_words(
         statistic = n_genes * explained if test == "score" else n_free * explained / (1 - explained)
         columns = {
             "effect": xy / xx,
-            "activity": -np.sign(xy) * _f_sizes(statistic, n_free),
+            "activity": -np.sign(xy) * f_sizes(statistic, n_free),
             "n_genes": n_present[words],
             "se": np.sqrt(np.maximum(yy, 0) * (1 - explained) / (n_free * xx)),
         }
@@ -113,14 +114,3 @@ def _refit(kinship: Kinship, along: np.ndarray, left: np.ndarray) -> tuple[np.nd
     rest = left.T @ left
     products = kinship.products(along, rest, kinship.fit(along, rest, restricted=True))
     return _partial(products[1:, 1:], products[0, 1:], products[0, 0])
-
-
-def _f_sizes(statistic: np.ndarray, n_free: int) -> np.ndarray:
-    """Return -ln P(F(1, n_free) > statistic), which stays finite where the probability underflows."""
-    p, a = special.fdtrc(1, n_free, statistic), n_free / 2
-    sizes, is_far = -np.log(np.maximum(p, 1e-300)), p < 1e-300
-    odds = statistic[is_far] / n_free
-    # The first two terms of the incomplete beta function's series in 1 / odds.
-    series = np.log1p(-0.5 / ((a + 1) * odds)) + 0.5 * np.log1p(1 / odds)
-    sizes[is_far] = a * np.log1p(odds) + np.log(a) + special.betaln(a, 0.5) - series
-    return sizes

@@ -144,6 +144,7 @@ def pp_plot(
     tables: pd.DataFrame | Mapping[str, pd.DataFrame],
     *,
     log: bool = False,
+    published: bool = False,
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
@@ -155,6 +156,8 @@ def pp_plot(
         A result of :func:`motivity.tl.discover`, or several by name. Each contrast gets a curve.
     log
         Whether to draw -log₁₀ p, which spreads out the strongest words.
+    published
+        Whether to draw each method's own p-values, before calibration.
     {ax}
     {show}
 
@@ -170,7 +173,8 @@ def pp_plot(
         if "step" in table:
             msg = "miReduce reports only the words that it chose, so there is no P-P plot. Use another method."
             raise ValueError(msg)
-        groups = table.groupby("contrast", sort=False, observed=True)["activity"]
+        column = "published_activity" if published and "published_activity" in table else "activity"
+        groups = table.groupby("contrast", sort=False, observed=True)[column]
         for contrast, activity in groups:
             title = contrast if name == "" else name if len(groups) == 1 else f"{name}: {contrast}"
             curves.append((title, np.sort(activity.abs())))

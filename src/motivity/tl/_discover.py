@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from motivity._discovery import FINDERS, Found
+from motivity._discovery._empirical_null import WordNull
 from motivity._discovery._naming import matching_mirnas
 from motivity._discovery._summary import genomic_control, sequence_covariates
 from motivity._docs import documented
@@ -53,6 +54,8 @@ def discover(
     """Test every word of length `k` against each observation's fold changes, and name the miRNAs that match it.
 
     An observation is one contrast: a row of fold changes, or a sample that is compared with the control.
+    Genes vary together, so the published methods' p-values are calibrated against those of words of similar frequency
+    and composition.
 
     Parameters
     ----------
@@ -85,7 +88,8 @@ def discover(
     `effect`
         The change that goes with the word: negative if its genes go down.
     `activity`
-        -ln of the p-value, positive if the word's genes are repressed. It stays finite where `pvalue` rounds to 0.
+        -ln of the p-value, positive if the word's genes are more repressed than those of similar words. It stays
+        finite where `pvalue` rounds to 0.
     `pvalue`, `fdr`
         Two-sided, and adjusted within the contrast.
     `n_genes`
@@ -93,9 +97,11 @@ def discover(
     `seed`, `offset`, `a1`
         The miRNAs for which the word is an exact seed match, is shifted by one base, or is a site that ends in an A
         opposite position 1.
+    `published_activity`, `published_pvalue`
+        The method's own test, which takes genes to be independent. `"adjusted"` has neither.
 
-    Methods add columns of their own. `attrs["fits"]` holds, by contrast, the genomic-control factor and MixMir's
-    `variance_ratio`.
+    Methods add columns of their own. `attrs["fits"]` holds, by contrast, the genomic-control factor of the
+    method's own test, and MixMir's `variance_ratio`.
     """
     from scipy.stats import false_discovery_control
 
@@ -116,11 +122,22 @@ def discover(
     with progress("Testing contrasts", len(chosen.names), unit="contrast") as bar:
         for name, found in zip(chosen.names, results, strict=True):
             table = pd.DataFrame({"contrast": name, "motif": words.table.index[found.words], **found.columns})
-            sizes = np.abs(found.columns["activity"])
-            table["pvalue"] = np.exp(-sizes)
+            # miReduce lists only its chosen words, so it has calibrated them itself.
             if method != "mireduce":
-                fits[name] = {"genomic_control": genomic_control(sizes), **(found.fit or {})}
-                table = table.assign(fdr=false_discovery_control(np.exp(-sizes))).take(np.argsort(-sizes, stable=True))
+                fits[name] = {
+                    "genomic_control": genomic_control(np.abs(found.columns["activity"])),
+                    **(found.fit or {}),
+                }
+                # The default model has measured its noise on decoys.
+                if method != "adjusted":
+                    null = WordNull(found.words, k, found.columns["n_genes"])
+                    table["published_activity"] = table["activity"]
+                    table["activity"] = null.calibrate(found.columns["activity"])
+                table["fdr"] = false_discovery_control(_pvalues(table["activity"]))
+                table = table.sort_values("activity", key=np.abs, ascending=False, kind="stable")
+            table["pvalue"] = _pvalues(table["activity"])
+            if "published_activity" in table:
+                table["published_pvalue"] = _pvalues(table["published_activity"])
             tables.append(table)
             bar.update()
     table = pd.concat(tables, ignore_index=True)
@@ -129,6 +146,10 @@ def discover(
     table = table[[*first, *table.columns.drop(first)]]
     table.attrs = {"method": method, "fits": fits}
     return table
+
+
+def _pvalues(activity: pd.Series) -> np.ndarray:
+    return np.exp(-np.abs(activity.to_numpy()))
 
 
 def _adjusted(chosen: Chosen, words: Motifs, sequences: SequencesLike) -> Iterator[Found]:
