@@ -1,16 +1,17 @@
 """Accuracy and speed of `tl.rewiring`, `tl.specific_targets` and `tl.score_targets`.
 
-Usage: python benchmarks/paired.py DATA_FOLDER [simulation] [speed] [large] [spqn] [cancers] [validation]
+Usage: python benchmarks/paired.py DATA_FOLDER [simulation] [speed] [large] [spqn] [cancers] [rankings] [validation]
 """
 
 import logging
 import sys
 import time
-from functools import partial
+from functools import cache, partial
 from itertools import combinations, product
 from pathlib import Path
 
 import mudata
+import numpy as np
 import pandas as pd
 from _common import seconds
 from anndata import AnnData
@@ -22,6 +23,7 @@ import motivity as mv
 logging.getLogger("motivity").setLevel(logging.WARNING)
 
 MODALITIES = {"rna": "mrna", "mirna": "mirna"}
+utrs = cache(mv.datasets.example_utrs)
 
 
 def read(path):
@@ -131,6 +133,59 @@ def cancers(data):
     print(f"{len(table)} tested, {sum(table['pvalue'] <= 0.05)} at p <= 0.05, {sum(table['fdr'] <= 0.1)} at FDR <= 0.1")
 
 
+def compare_rankings(lists, targets):
+    adata = AnnData(lists.set_axis([f"list{at}" for at in range(len(lists))]))
+    mv.tl.rewiring(adata, None, targets=targets, sequences=utrs() if targets.needs_sequences else None)
+    return mv.get.rewiring(adata).dropna(subset="statistic")
+
+
+def rankings(data):
+    """`groupby=None` on replicates of one contrast, where nothing is rewired, and on different transfections."""
+    mdata, targetscan = tcga(data)
+    tumours = mdata["rna"].to_df()[mdata.obs["type"] == "tumour"]
+    tumours = tumours.loc[:, tumours.mean() > 6]
+    rng = np.random.default_rng(1)
+
+    def replicates(first, second):
+        """Return three lists of t statistics, each of five tumours against five. No tumour is used twice."""
+        shuffled = tumours.sample(frac=1, random_state=rng)
+        cancer = mdata.obs["cancer"][shuffled.index]
+        x = shuffled[cancer == first][:15].to_numpy().reshape(3, 5, -1)
+        y = shuffled[cancer == second][-15:].to_numpy().reshape(3, 5, -1)
+        errors = np.sqrt((x.var(axis=1, ddof=1) + y.var(axis=1, ddof=1)) / 5 + 1e-3)
+        return pd.DataFrame((x.mean(axis=1) - y.mean(axis=1)) / errors, columns=tumours.columns)
+
+    def summary(tables):
+        rates = [np.mean(table["pvalue"] <= 0.05) for table in tables]
+        found = [int(sum(table["fdr"] <= 0.1)) for table in tables]
+        return f"{np.mean(rates):.1%} ({min(rates):.1%} to {max(rates):.1%}) at p <= 0.05; at FDR <= 0.1, {found}"
+
+    contrasts = [("ACC", "UVM"), ("UCS", "STAD"), ("CHOL", "ACC"), ("UVM", "UVM"), ("UCS", "UCS")]
+    nulls = [replicates(*contrast) for contrast in contrasts * 4]
+    databases = {
+        "TargetScan": targetscan,
+        "30 TargetScan families": targetscan[list(rng.choice(targetscan.table.index, 30, replace=False))],
+        "seed matches": mv.motifs.mirna("human"),
+        "miRTarBase": mv.motifs.targets(data / "reference/mirtarbase_human.tsv.gz"),
+    }
+    for name, targets in databases.items():
+        tables = [compare_rankings(lists, targets) for lists in nulls[: None if "TargetScan" in name else 5]]
+        print(f"replicates, {name}, {len(tables[0])} tested: {summary(tables)}", flush=True)
+
+    truth = read(data / "benchmark/mcgeary_hela/truth.tsv")
+    changes = read(data / "benchmark/mcgeary_hela/logfc.tsv.gz").dropna().T
+    members = targetscan.table["members"].str.split("/").explode().drop_duplicates()
+    families = truth["mirna"].map(pd.Series(members.index, members.to_numpy())).dropna()
+    transfected = []
+    others = []
+    for first in range(len(families)):
+        three = families.iloc[np.arange(first, first + 3) % len(families)]
+        table = compare_rankings(changes.loc[three.index], targetscan)
+        transfected += list(table["fdr"].reindex(three) <= 0.1)
+        others.append(table.drop(three, errors="ignore"))
+    print(f"transfections: {sum(transfected)} of {len(transfected)} at FDR <= 0.1; other families: {summary(others)}")
+
+
 def validation(data):
     """How well scores on TCGA find miRTarBase's pairs among TargetScan's."""
     mdata, targets = tcga(data)
@@ -138,9 +193,9 @@ def validation(data):
     families = targets.table["members"].str.split("/").explode().drop_duplicates()
     known = known.assign(source=known["miRNA"].map(pd.Series(families.index, families.to_numpy())))
     kinds = {"strong": ["Functional MTI"], "any": ["Functional MTI", "Functional MTI (Weak)"]}
-    utrs, rows = mv.datasets.example_utrs(), {}
+    rows = {}
     for covariates, features in product([(), ("cancer", "type")], [(), None]):
-        options = {"sequences": utrs, "features": features, "covariates": covariates}
+        options = {"sequences": utrs(), "features": features, "covariates": covariates}
         timed("score_targets", partial(mv.tl.score_targets, mdata, targets=targets, **options))
         scores = mv.get.target_scores(mdata)
         pairs = pd.MultiIndex.from_frame(scores[["source", "target"]])
@@ -158,12 +213,12 @@ def validation(data):
         .round(3)
         .to_string()
     )
-    one = partial(mv.tl.score_targets, mdata, targets=targets["miR-29a-3p"], sequences=utrs, features="energy")
+    one = partial(mv.tl.score_targets, mdata, targets=targets["miR-29a-3p"], sequences=utrs(), features="energy")
     timed("energies", one)
     print(mv.get.target_scores(mdata)["energy"].describe())
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (simulation, speed, large, spqn, cancers, validation)}
+    parts = {part.__name__: part for part in (simulation, speed, large, spqn, cancers, rankings, validation)}
     for part in sys.argv[2:] or parts:
         parts[part](Path(sys.argv[1]))

@@ -142,20 +142,85 @@ def test_storage_order_and_other_mirnas_do_not_matter(small, rng, monkeypatch):
     pd.testing.assert_frame_equal(found, expected.loc[found.index], atol=1e-5)
 
 
-def test_scores_of_the_user(small, rng):
-    targets, genes = small.uns["targets"], small["rna"].var_names
-    lists = pd.DataFrame(rng.normal(size=300) + rng.normal(0, 0.5, (3, 300)), ["T", "B/plasma", "NK"], genes)
-    lists.loc["T", targets.query("source == 'miR_4'")["target"]] += 1.5
+@pytest.fixture
+def replicates(rng):
+    """Three lists of one contrast, and 150 miRNAs. UTR length and AU content decide both sites and noise."""
+    genes = np.array([f"g{i}" for i in range(3000)])
+    length = rng.normal(size=3000)
+    au_content = rng.normal(size=3000)
+    log_rates = rng.normal(-3.2, 0.5, (150, 1)) + 0.8 * length + rng.normal(0, 0.5, (150, 1)) * au_content
+    mirnas, targets = np.nonzero(rng.poisson(np.exp(log_rates)))
+    trends = np.array([[0.3, 0], [0, 0.3], [-0.2, -0.2]]) @ [length, au_content]
+    lists = pd.DataFrame(
+        rng.normal(size=3000) + trends + rng.normal(0, 0.7, trends.shape), ["T", "B/plasma", "NK"], genes
+    )
+    return lists, pd.DataFrame({"source": [f"miR_{i}" for i in mirnas], "target": genes[targets]})
+
+
+@pytest.mark.parametrize("n_groups", [2, 3])
+def test_replicates_of_one_contrast_are_not_rewired(replicates, n_groups):
+    lists, targets = replicates
+    adata = AnnData(lists[:n_groups])
+    table = run(adata, None, targets=targets)
+    assert 0.01 < np.mean(table["pvalue"] <= 0.05) < 0.09
+    assert table["fdr"].min() > 0.05
+    assert 0.01 < np.mean(mv.get.rewiring(adata, by="contrast")["pvalue"] <= 0.05) < 0.09
+
+
+@pytest.mark.parametrize("n_relatives", [0, 8])
+def test_scores_of_the_user(replicates, n_relatives):
+    lists, targets = replicates
+    own = targets.query("source == 'miR_4'")
+    relatives = [own.sample(frac=0.9, random_state=i).assign(source=f"miR_4_{i}") for i in range(n_relatives)]
+    lists.loc["T", own["target"]] += 1
     lists.iloc[0, 0] = np.nan
     adata = AnnData(lists)
-    table = run(adata, None, targets=targets, direction="positive", n_permutations=199)
-    assert table.index[0] == "miR_4"
-    assert table["pvalue"].iloc[0] == 1 / 200
+    table = run(adata, None, targets=pd.concat([targets, *relatives]), direction="positive")
+    assert set(table.index[: 1 + n_relatives].str[:5]) == {"miR_4"}
+    assert table.loc["miR_4", "fdr"] < 1e-4
     assert table.loc["miR_4"].filter(like="es_").astype(float).idxmin() == "es_T"
+    for row in mv.get.rewiring(adata, by="contrast", mirnas="miR_4").itertuples():
+        assert (row.fdr < 0.01) == ("T" in {row.group, row.reference})
     for row in mv.get.rewiring(adata, by="target", mirnas="miR_4").itertuples():
         assert row.score == pytest.approx(lists.loc[row.group, row.target])
 
 
+def test_sets_that_divide_the_genes_can_be_tested(replicates):
+    lists, _ = replicates
+    targets = pd.DataFrame({"source": [f"miR_{i // 100}" for i in range(3000)], "target": lists.columns})
+    lists.iloc[0, :100] += 1
+    assert list(run(AnnData(lists), None, targets=targets).query("fdr < 0.01").index) == ["miR_0"]
+
+
+def test_identical_lists_do_not_differ(replicates):
+    lists, targets = replicates
+    lists[:] = np.tile(lists.iloc[0].round(), (3, 1))
+    assert run(AnnData(lists), None, targets=targets)["pvalue"].min() > 0.999
+
+
+def test_too_few_mirnas_to_compare_have_statistics_only(replicates):
+    import matplotlib.pyplot as plt
+
+    lists, targets = replicates
+    adata = AnnData(lists)
+    with pytest.warns(UserWarning, match="at least 20 miRNAs"):
+        table = run(adata, None, targets=targets.query("source == 'miR_4'"))
+    assert list(table.columns[table.isna().all()]) == ["pvalue", "fdr"]
+    mv.tl.specific_targets(adata, "miR_4")
+    assert mv.pl.rewiring_heatmap(adata, show=False).images[0].get_array().shape == (1, 3)
+    plt.close("all")
+
+
+def test_the_rest_pools_the_standardised_samples_of_the_other_groups(small):
+    run(small)
+    mv.tl.specific_targets(small, "miR_1", groups="group1")
+    found = mv.get.specific_targets(small)
+    values = small["rna"].to_df()[found["target"]].join(small["mirna"].to_df()["miR_1"])
+    pooled = values.groupby(small.obs["group"], observed=True).transform(stats.zscore)[small.obs["group"] != "group1"]
+    np.testing.assert_allclose(found["reference_correlation"], pooled.corr()["miR_1"][:-1], atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:With groupby=None")
 def test_databases_agree_across_their_names(rng, tmp_path):
     genes = [f"g{i}" for i in range(40)]
     adata = AnnData(pd.DataFrame(rng.normal(size=(2, 40)), ["a", "b"], genes))

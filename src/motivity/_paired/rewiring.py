@@ -1,4 +1,4 @@
-"""Permutation tests of whether a regulator's targets rank alike in all groups (Ning et al. 2022)."""
+"""Tests of whether a regulator's targets rank alike in all groups (Ning et al. 2022)."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from motivity._paired.competitive import FEWEST_REGULATORS, shift_pvalues
 from motivity._paired.rank_tests import TargetSets, differences, standardised, target_ranks
 from motivity._paired.spqn import Spqn
 from motivity._paired.standardise import WithinGroups, pieces
@@ -62,20 +63,34 @@ def from_expression(
     return _test(scores, np.stack(ranks, axis=1), sets, shuffled, n_permutations, rng)
 
 
-def from_scores(lists: np.ndarray, sets: TargetSets, *, n_permutations: int, rng: np.random.Generator) -> Rewiring:
-    """Rank groups × genes as they are, and test by exchanging each target's ranks between the groups."""
+def from_scores(lists: np.ndarray, sets: TargetSets, *, rng: np.random.Generator) -> Rewiring:
+    """Rank groups × genes as they are, and test each regulator's targets against those of the other regulators."""
     both = np.array([lists, list(_others(lists, np.ones(len(lists))))])
     tie_breaks = np.broadcast_to(rng.permutation(sets.n_genes), both.shape)
-    ranks = (np.lexsort([tie_breaks, both]).argsort() + 1).astype(np.int32)
+    ranks = (np.lexsort([tie_breaks, both]).argsort() + 1).astype(np.int32).take(sets.genes, axis=2)
+    statistics = _reported(_statistics(ranks[0], sets), sets, len(lists))
+    pvalues = shift_pvalues(lists, sets) if len(sets.sizes) >= FEWEST_REGULATORS else np.full(statistics.shape, np.nan)
+    return Rewiring(statistics, pvalues, np.zeros(len(statistics), int), both.take(sets.genes, axis=2), ranks)
 
-    def shuffled(rng: np.random.Generator, active: np.ndarray, sets: TargetSets) -> np.ndarray:
-        return rng.permuted(ranks[0], axis=0).take(sets.genes, axis=1)
 
-    return _test(both.take(sets.genes, axis=2), ranks.take(sets.genes, axis=2), sets, shuffled, n_permutations, rng)
+def _statistics(ranks: np.ndarray, sets: TargetSets) -> np.ndarray:
+    """Compare all groups, and then every two. For two groups, both are the Kolmogorov-Smirnov statistic."""
+    columns = [1, 1] if len(ranks) == 2 else slice(None)
+    return differences(ranks, sets.starts, sets.n_genes)[:, columns]
+
+
+def _reported(statistics: np.ndarray, sets: TargetSets, n_groups: int) -> np.ndarray:
+    """Standardise the Anderson-Darling statistic, as the study reports it."""
+    if n_groups == 2:
+        return statistics
+    return np.column_stack([standardised(statistics[:, 0], sets.sizes, n_groups), statistics[:, 1:]])
 
 
 def _others(scores: np.ndarray, sizes: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield, for each group, the weighted mean of the other groups' scores."""
+    """Yield, for each group, the weighted mean of the other groups' scores.
+
+    For correlations, this is the correlation in those groups' pooled samples, once each group is standardised.
+    """
     for weights in sizes * (1 - np.eye(len(sizes))):
         yield np.tensordot((weights / weights.sum()).astype(np.float32), scores, 1)
 
@@ -107,15 +122,11 @@ def _test(
     rng: np.random.Generator,
 ) -> Rewiring:
     n_groups = ranks.shape[1]
-    columns = [1, 1] if n_groups == 2 else slice(None)
-
-    def statistics(ranks: np.ndarray, sets: TargetSets) -> np.ndarray:
-        return differences(ranks, sets.starts, sets.n_genes)[:, columns]
 
     def null_statistics(active: np.ndarray, sets: TargetSets, rng: np.random.Generator) -> np.ndarray:
-        return statistics(shuffled(rng, active, sets), sets)
+        return _statistics(shuffled(rng, active, sets), sets)
 
-    observed = statistics(ranks[0], sets)
+    observed = _statistics(ranks[0], sets)
     exceedances, n_done = np.zeros(observed.shape, int), np.zeros(len(observed), int)
     with progress("Permuting", n_permutations, "permutation") as bar:
         for first in range(0, n_permutations, _ROUND):
@@ -132,6 +143,4 @@ def _test(
     pvalues = (exceedances + 1) / (n_done[:, None] + 1)
     stopped = exceedances[:, 0] == ENOUGH_EXCEEDANCES
     pvalues[stopped, : 2 if n_groups == 2 else 1] = ENOUGH_EXCEEDANCES / n_done[stopped, None]
-    if n_groups > 2:
-        observed[:, 0] = standardised(observed[:, 0], sets.sizes, n_groups)
-    return Rewiring(observed, pvalues, n_done, scores, ranks)
+    return Rewiring(_reported(observed, sets, n_groups), pvalues, n_done, scores, ranks)

@@ -110,6 +110,7 @@ def rewiring(
     By `"mirna"`
         Indexed by name, most significant first: `statistic`, `pvalue`, `fdr`, the `n_permutations` done, an enrichment
         score `es_<group>` for each group, `n_targets` and `members`. A miRNA that could not be tested has NaN.
+        With `groupby=None`, `n_permutations` is 0.
     By `"contrast"`
         `source`, `group`, `reference`, the Kolmogorov-Smirnov `statistic`, `pvalue`, and `fdr` within the contrast.
     By `"target"`

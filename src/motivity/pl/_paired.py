@@ -89,7 +89,7 @@ def rewiring_heatmap(
     {ax}
     {show}
     """
-    table = get_rewiring.rewiring(mdata, key, mirnas=mirnas).dropna(subset="pvalue")
+    table = get_rewiring.rewiring(mdata, key, mirnas=mirnas).dropna(subset="statistic")
     table = table.head(n) if mirnas is None else table
     scores = table.filter(regex="^es_")
     drawn = axes(ax, (3.8 + 0.35 * scores.shape[1], 1.5 + 0.2 * len(scores)))

@@ -8,10 +8,11 @@ import pandas as pd
 
 from motivity._docs import documented
 from motivity._expression import Expression
-from motivity._log import listing, logger
+from motivity._log import listing, logger, warn
 from motivity._memory import require_memory
 from motivity._modality import Data, modality, obs_column
 from motivity._paired import rewiring as tests
+from motivity._paired.competitive import FEWEST_REGULATORS
 from motivity._paired.rank_tests import TargetSets
 from motivity._paired.spqn import Spqn
 from motivity._paired.standardise import dense, group_moments
@@ -60,7 +61,8 @@ def rewiring(
     {mdata}
     groupby
         A column of `obs`. With None, each observation is a group, and its values are scores that rank the genes as
-        they are, such as the t statistics of a knockout in each cell type.
+        they are, such as the t statistics of a knockout in each cell type. There are then no samples to shuffle: the
+        p-value compares the shift in the targets' mean rank with that of the other miRNAs, and needs at least 20.
     {candidates}
     groups
         The groups to compare. By default, all.
@@ -73,7 +75,8 @@ def rewiring(
         Whether to remove the dependence of correlations on expression level by spatial quantile normalisation.
         A mapping changes `n_bins=20`, `gene_window=1000`, `mirna_window=150` or the `reference=18` bin.
     n_permutations
-        The most permutations. A miRNA's stop once 50 have reached its statistic.
+        The most permutations of the labels. Those of a miRNA stop once 50 have reached its statistic. Not used with
+        `groupby=None`.
     {rng}
     {levels}
     {key_added}
@@ -127,7 +130,12 @@ def rewiring(
     # Genes go by name, so that their order in the data cannot matter.
     columns, sets = np.flatnonzero(usable)[genes[usable].argsort()], all_sets.take(tested)
     if groupby is None:
-        result = tests.from_scores(matrix[:, columns], sets, n_permutations=n_permutations, rng=rng)
+        result = tests.from_scores(matrix[:, columns], sets, rng=rng)
+        if tested.sum() < FEWEST_REGULATORS:
+            warn(
+                f"With groupby=None, p-values come from comparing at least {FEWEST_REGULATORS} miRNAs, so those of "
+                f"these {tested.sum()} are NaN. Pass a whole database as `targets`, and select miRNAs from the result."
+            )
     else:
         n_bytes = 8 * len(labels.cat.categories) * tested.sum() * len(columns)
         require_memory(n_bytes, "The correlations", "Test fewer miRNAs at a time.")
@@ -141,7 +149,7 @@ def rewiring(
         "mirnas": found.table.assign(n_targets=all_sets.sizes, tested=tested),
         "genes": genes[columns].to_numpy(object),
         "targets": sets.genes,
-        "fdr": false_discovery_control(result.pvalues, axis=0),
+        "fdr": result.pvalues if np.isnan(result.pvalues).all() else false_discovery_control(result.pvalues, axis=0),
     }
     Changes(records={("rewiring", key_added): record | result._asdict()}).apply(mdata)
 

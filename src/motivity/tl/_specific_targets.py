@@ -48,7 +48,7 @@ def specific_targets(
     groups
         The groups of interest. By default, all.
     reference
-        For `"max_des"`: a group, or `"rest"` for all the others together.
+        For `"max_des"`: a group, or `"rest"` for the pooled samples of all the others, each group standardised first.
     min_size
         For `"max_des"`: the size at which shrinking stops.
     n_clusters
