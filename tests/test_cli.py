@@ -62,6 +62,14 @@ def test_spreadsheet_in_and_out_and_names_stay_text(cells, sequences, command, n
     assert table.columns[0] == ("=1+1" if name == "out.xlsx" else "'=1+1")
 
 
+def test_published_scores_on_request(cells, sequences, command):
+    cells.write_h5ad("in.h5ad")
+    assert main([*command, "in.h5ad", "--method", "mitea", "--uncalibrated", "-o", "out.h5ad"]) == 0
+    published = expected(cells, sequences, method="mitea", calibrate=False).X
+    np.testing.assert_array_equal(ad.read_h5ad("out.h5ad").obsm["activity"], published)
+    assert not np.array_equal(published, expected(cells, sequences, method="mitea").X)
+
+
 def test_a_contrast_gives_a_ranked_table(sequences, command, rng):
     changes = rng.normal(size=400) - 3 * np.array(["ACGTC" in sequence for sequence in sequences.values()])
     changes[:5] = np.nan

@@ -82,6 +82,9 @@ def test_correlations_measure_the_mirna_and_not_the_tissue(utrs, rng):
     assert 0.02 < (table["pvalue"] < 0.05).mean() < 0.08 < 0.2 < (table["pvalue_samples"] < 0.05).mean()
 
     name = levels.columns[1]
+    rna.obs["own"] = np.exp(levels[name]).astype("float32")
+    explained = mv.tl.correlate_mirna(mdata, scale="log", method="spearman", covariates="own").set_index("motif")
+    assert explained.loc[name, ["correlation", "pvalue"]].tolist() == [0, 1]
     partial = mv.tl.correlate_mirna(mdata, scale="log", covariates="axis").set_index("motif").loc[name, "correlation"]
     precision = np.linalg.inv(np.cov([levels[name], scores[name], axes[:, 0]]))
     assert partial == pytest.approx(-precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1]), abs=1e-3)

@@ -10,16 +10,20 @@ from motivity._memory import require_memory
 from motivity._modality import Data, obs_column
 
 
-def sample_design(data: Data, mod: str, covariates: Iterable[str], samples: pd.Index, fewest: int) -> np.ndarray:
-    """Return samples × (a constant and the covariates), with labels as indicators."""
+def sample_design(
+    data: Data, mod: str, covariates: Iterable[str], samples: pd.Index, fewest: int, *, ranked: bool = False
+) -> np.ndarray:
+    """Return samples × (a constant and the covariates), with labels as indicators and numbers perhaps `ranked`."""
     columns = [np.ones((len(samples), 1))]
     for name in covariates:
         column = obs_column(data, name, mod)
         column = column[column.index.isin(samples)]
-        if column.isna().any():
-            msg = f"obs[{name!r}] is missing for {listing(column.index[column.isna()])}. Fill it in or remove them."
+        if (is_missing := column.isna() | column.isin([np.inf, -np.inf])).any():
+            msg = f"obs[{name!r}] is missing for {listing(column.index[is_missing])}. Fill it in or remove them."
             raise ValueError(msg)
         is_number = pd.api.types.is_numeric_dtype(column)
+        if is_number and ranked:
+            column = column.rank()
         n_columns = 1 if is_number else column.nunique()
         require_memory(32 * len(samples) * n_columns, f"The labels in obs[{name!r}]", "Leave that covariate out.")
         values = column.to_numpy(float)[:, None] if is_number else pd.get_dummies(column).to_numpy(float)

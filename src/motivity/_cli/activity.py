@@ -32,6 +32,7 @@ def add_command(commands: Any) -> None:
     add("--sequences", metavar="SPECIES|FILE", help="3' UTRs, or a species whose UTRs are downloaded")
     add("--method", choices=METHODS, default="adjusted", help="default: %(default)s")
     add("--interval", type=float, metavar="P", help="add credible intervals, such as 0.9")
+    add("--uncalibrated", action="store_true", help="give the published scores of cwords or mitea")
 
     group = parser.add_argument_group("motifs (default: the miRNAs of the sequences' species)")
     add = group.add_mutually_exclusive_group().add_argument
@@ -76,6 +77,7 @@ def _run(options: argparse.Namespace) -> None:
             batch_key=options.batch_key,
             out=output if is_streamed else None,
             **({} if options.interval is None else {"interval": options.interval}),
+            **({"calibrate": False} if options.uncalibrated else {}),
         )
     if not is_streamed:
         with replacing(output) as draft, settings.override(allow_write_nullable_strings=True):

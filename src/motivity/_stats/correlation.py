@@ -8,7 +8,7 @@ from scipy import special
 from motivity._parallel import spans, thread_map
 
 _BLOCK_VALUES = 2**22
-_ROUNDING = 1e-10
+_ROUNDING = 1e-6
 _N_MIXTURES = 100_000
 _MIXTURES_AT_ONCE = 2000
 

@@ -238,8 +238,11 @@ def activity_vs_expression(
     if np.ptp(x) > 0:
         drawn.plot(*np.polynomial.Polynomial.fit(x, y, 1).linspace(2), color="0.2", linewidth=0.8)
     stored = read_record(rna, "correlations", correlation_key) or {}
+    if correlation_key != "correlation":
+        stored = require_record(rna, "correlations", correlation_key, "correlate_mirna")
     chosen = stored if gene is None and stored.get("key") == key else {"method": "spearman" if gene else "pearson"}
-    title = _correlation(adata, mod, rna.obs_names[rows], x, y, chosen["method"], list(chosen.get("covariates", ())))
+    covariates = [name for name in chosen.get("covariates", ()) if name in rna.obs or name in adata.obs]
+    title = _correlation(adata, mod, rna.obs_names[rows], x, y, chosen["method"], covariates)
     drawn.set(xlabel=x_label, ylabel=f"{name} activity", title=title)
     return finish(drawn, show, ax)
 
@@ -249,7 +252,7 @@ def _correlation(
 ) -> str:
     from scipy.linalg import orth
 
-    basis = orth(sample_design(data, mod, covariates, samples, 1))
+    basis = orth(sample_design(data, mod, covariates, samples, 1, ranked=method == "spearman"))
     left, right = (standardised(values[:, None], ranked=method == "spearman", basis=basis) for values in (x, y))
     given = f", given {label(', '.join(covariates))}" if covariates else ""
     return f"{'Spearman ρ' if method == 'spearman' else 'Pearson r'} = {matched(left, right)[0]:.2f}{given}"

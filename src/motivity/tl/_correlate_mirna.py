@@ -100,7 +100,7 @@ def correlate_mirna(
         raise ValueError(msg)
     rows, ranked = rna.obs_names.get_indexer(levels.index), method == "spearman"
     covariates = [covariates] if isinstance(covariates, str) else list(covariates)
-    basis = orth(sample_design(mdata, mod, covariates, levels.index, _FEWEST_SAMPLES))
+    basis = orth(sample_design(mdata, mod, covariates, levels.index, _FEWEST_SAMPLES, ranked=ranked))
 
     def columns_of(values: Any, columns: np.ndarray) -> np.ndarray:
         require_memory(12 * rna.n_obs * len(columns), "The correlations", "Score fewer motifs.")
