@@ -1,7 +1,9 @@
-"""Synthetic inputs and a stopwatch for the speed benchmarks."""
+"""Synthetic inputs, a stopwatch and a command line for the benchmarks."""
 
+import argparse
 import logging
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -45,3 +47,16 @@ def samples(n_samples, genes, seed=0):
     rng = np.random.default_rng(seed)
     values = 1e6 * abundances(len(genes), rng) * rng.lognormal(0, 0.5, (n_samples, len(genes)))
     return AnnData(values.astype(np.float32), var=pd.DataFrame(index=list(genes)))
+
+
+def run_parts(description, parts):
+    """Print the table that each chosen function makes from the data folder and a generator."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=by_name, default=list(by_name))
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    for name in args.parts:
+        figures = by_name[name](args.data, np.random.default_rng(args.seed))
+        print(by_name[name].__doc__, figures.round(3).to_string(), "", sep="\n", flush=True)

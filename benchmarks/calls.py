@@ -3,14 +3,13 @@
 DATA is the folder that benchmarks/accuracy.py reads.
 """
 
-import argparse
 import sys
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from _common import seconds
+from _common import run_parts, seconds
 from accuracy import Benchmark, site, table, utrs
 from anndata import AnnData, read_h5ad
 from scipy import sparse
@@ -238,16 +237,5 @@ def speed(data, rng):
     return pd.DataFrame(rows, ["tl.activity", "tl.identify"]).T
 
 
-PARTS = {
-    part.__name__: part for part in (perturbations, cohort, calibration, shuffled, replicates, splits, decoys, speed)
-}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    for name in args.parts:
-        figures = PARTS[name](args.data, np.random.default_rng(args.seed))
-        print(PARTS[name].__doc__, figures.round(3).to_string(), "", sep="\n", flush=True)
+    run_parts(__doc__, [perturbations, cohort, calibration, shuffled, replicates, splits, decoys, speed])

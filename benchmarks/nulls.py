@@ -3,12 +3,10 @@
 `python benchmarks/nulls.py DATA [--parts ...]`, where DATA is the folder that benchmarks/accuracy.py reads.
 """
 
-import argparse
-from pathlib import Path
-
 import mudata
 import numpy as np
 import pandas as pd
+from _common import run_parts
 from accuracy import Benchmark, table, utrs
 from anndata import read_h5ad
 from calls import by_sample, perturbed, references, tumours
@@ -103,15 +101,6 @@ def published(data, rng):
     return pd.DataFrame(rows).T
 
 
-PARTS = {part.__name__: part for part in (correlations, pools, published)}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
     mudata.set_options(pull_on_update=False)
-    for name in args.parts:
-        figures = PARTS[name](args.data, np.random.default_rng(args.seed))
-        print(PARTS[name].__doc__, figures.round(3).to_string(), "", sep="\n", flush=True)
+    run_parts(__doc__, [correlations, pools, published])

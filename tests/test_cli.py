@@ -62,12 +62,15 @@ def test_spreadsheet_in_and_out_and_names_stay_text(cells, sequences, command, n
     assert table.columns[0] == ("=1+1" if name == "out.xlsx" else "'=1+1")
 
 
-def test_published_scores_on_request(cells, sequences, command):
-    cells.write_h5ad("in.h5ad")
+def test_published_scores_on_request(sequences, command, rng):
+    lengths = np.array([len(sequence) for sequence in sequences.values()])
+    contrast = as_anndata(rng.normal(size=(1, 400)) + lengths / 200)
+    contrast.uns["scale"] = "fold_change"
+    contrast.write_h5ad("in.h5ad")
     assert main([*command, "in.h5ad", "--method", "mitea", "--uncalibrated", "-o", "out.h5ad"]) == 0
-    published = expected(cells, sequences, method="mitea", calibrate=False).X
+    published = expected(contrast, sequences, method="mitea", calibrate=False).X
     np.testing.assert_array_equal(ad.read_h5ad("out.h5ad").obsm["activity"], published)
-    assert not np.array_equal(published, expected(cells, sequences, method="mitea").X)
+    assert not np.array_equal(published, expected(contrast, sequences, method="mitea").X)
 
 
 def test_a_contrast_gives_a_ranked_table(sequences, command, rng):

@@ -76,8 +76,7 @@ def _run(options: argparse.Namespace) -> None:
             control=_control(adata, options) if atlas is None else atlas,
             batch_key=options.batch_key,
             out=output if is_streamed else None,
-            **({} if options.interval is None else {"interval": options.interval}),
-            **({"calibrate": False} if options.uncalibrated else {}),
+            **_method_options(options),
         )
     if not is_streamed:
         with replacing(output) as draft, settings.override(allow_write_nullable_strings=True):
@@ -88,6 +87,15 @@ def _run(options: argparse.Namespace) -> None:
                 write_table(table, draft)
                 print(summary(calls, adata.obs_names))
     print(f"Wrote {output}")
+
+
+def _method_options(options: argparse.Namespace) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    if options.interval is not None:
+        given["interval"] = options.interval
+    if options.uncalibrated:
+        given["calibrate"] = False
+    return given
 
 
 def _check_output(options: argparse.Namespace) -> None:
