@@ -19,12 +19,11 @@ from motivity._ranking.scale import Scale
 from motivity._sparse import in_memory
 from motivity.datasets._bundled import BUNDLED
 from motivity.motifs._mirbase import mirbase, species_by_prefix
-from motivity.motifs._names import SPECIES_PREFIX
+from motivity.motifs._names import ARM, SPECIES_PREFIX
 from motivity.sequences._encoded import reverse_complement
 from motivity.sequences._fasta import read_fasta
 from motivity.sequences._sequences import as_dna
 
-_ARM = re.compile(r"-[35]p$")
 _LOCUS = re.compile(r"^([a-z]+-[^-]+)-\d+$")
 _ISOFORM = re.compile(r"(?<=p)\.\d$")
 # The total of a smaller panel follows its few members, not the depth of sequencing.
@@ -201,7 +200,7 @@ def _matures(prefix: str) -> dict[str, list[str]]:
     for header, _ in read_fasta(BUNDLED / "mirbase22_mature.fa.gz"):
         name, accession, *_words = header.lower().split()
         if name.startswith(prefix):
-            for key in (accession, _ARM.sub("", _bare(name))):
+            for key in (accession, ARM.sub("", _bare(name))):
                 numbers[key][_bare(name)] = int(accession.removeprefix("mimat"))
     matures = {}
     for key, own in numbers.items():

@@ -6,23 +6,10 @@ Genes vary together, so tests that take them to be independent are shifted and t
 import numpy as np
 from scipy import linalg, special
 
-from motivity._stats.deviates import deviates_of, huber_variance
+from motivity._stats.deviates import HUBER_CUT, deviates_of, huber_variance, null_variances
 
-_CUT = 2.5
-"""In a fit, a deviate counts as at most this many standard deviations, so that real effects do not set the null."""
 _ITERATIONS = 15
 _WORDS_PER_COEFFICIENT = 15
-_TINY = 1e-12
-
-
-def null_variances(squares: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """Fit the variance of squared deviates, log-linear in an orthonormal basis. It is never below the nominal 1."""
-    squares = squares + _TINY
-    variances = np.ones(len(squares))
-    for _ in range(_ITERATIONS):
-        capped = np.minimum(squares / variances, _CUT**2 * huber_variance(squares / variances))
-        variances *= np.exp(basis @ (basis.T @ (capped / capped.mean() - 1)))
-    return np.maximum(variances * huber_variance(squares / variances), 1)
 
 
 def f_sizes(statistic: np.ndarray, n_free: int) -> np.ndarray:
@@ -59,7 +46,7 @@ class WordNull:
         residuals = deviates_of(activity)
         residuals -= np.median(residuals)
         for _ in range(_ITERATIONS):
-            limit = _CUT * np.sqrt(huber_variance(residuals**2))
+            limit = HUBER_CUT * np.sqrt(huber_variance(residuals**2))
             residuals -= self._of_mean @ (self._of_mean.T @ np.clip(residuals, -limit, limit))
         variances = null_variances(residuals**2 * len(residuals) / n_free, self._of_variance)
         return np.sign(residuals) * f_sizes(residuals**2 / variances, n_free)

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg, sparse, special
 
-from motivity._discovery._empirical_null import null_variances
 from motivity._memory import require_memory
 from motivity._paired.rank_tests import TargetSets
+from motivity._stats.deviates import null_variances
 
 FEWEST_REGULATORS = 20
 _MOST_COMPONENTS = 10

@@ -93,22 +93,27 @@ def log_bayes_factors(
     return largest + np.log(np.exp(logs - largest).mean(axis=0))
 
 
-def _most_log_bf(deviates: np.ndarray, prior: np.ndarray, tested: np.ndarray | None) -> np.ndarray:
+def _most_log_bf(log_bf: np.ndarray, prior: np.ndarray, tested: np.ndarray | None) -> np.ndarray:
     """Return the most evidence that a stricter test leaves each motif, or infinity where it raises no doubt.
 
     The doubt is whether a signal only varies between replicates. It would be that motif's signal either way, so a low
     prior must not count against the motif a second time.
     """
     if tested is None:
-        return np.full(len(deviates), np.inf)
+        return np.full(len(log_bf), np.inf)
     refund = np.maximum(special.logit(_LEAST_PRIOR_IF_ACTIVE) - special.logit(prior), 0)
     allowed = log_bayes_factors(tested) + refund
-    return np.where(allowed < log_bayes_factors(deviates), allowed, np.inf)
+    return np.where(allowed < log_bf, allowed, np.inf)
 
 
 def log_bf_of_any(deviates: np.ndarray, prior: np.ndarray, tested: np.ndarray | None = None) -> float:
     """Weigh the prior against no regulator being active. Overlaps are ignored: they matter only where one is."""
-    log_bf = np.minimum(log_bayes_factors(deviates), _most_log_bf(deviates, prior, tested))
+    log_bf = log_bayes_factors(deviates)
+    return _averaged(np.minimum(log_bf, _most_log_bf(log_bf, prior, tested)), prior)
+
+
+def _averaged(log_bf: np.ndarray, prior: np.ndarray) -> float:
+    """Average the Bayes factor over every set of motifs, each being active independently."""
     with np.errstate(divide="ignore"):
         return float(np.logaddexp(np.log1p(-prior), np.log(prior) + log_bf).sum())
 
@@ -135,9 +140,11 @@ def fine_map(
     `tested` are deviates from a stricter test, such as one that allows for a motif's own variation between
     replicates. They bound the evidence for a signal, while `deviates` decide whose signal it is.
     """
-    search = _Search(deviates, special.logit(prior), overlap_of, _most_log_bf(deviates, prior, tested))
+    alone = _Evidence(log_bayes_factors(deviates), deviates)
+    most_log_bf = _most_log_bf(alone.log_bf, prior, tested)
+    search = _Search(alone, special.logit(prior), overlap_of, most_log_bf)
     leads = search.leads()
-    any_active = special.expit(prior_log_odds_of_any + log_bf_of_any(deviates, prior, tested))
+    any_active = special.expit(prior_log_odds_of_any + _averaged(np.minimum(alone.log_bf, most_log_bf), prior))
     probability = any_active * search.probabilities(leads)
     return Mapped(probability, search.echoes(leads, probability))
 
@@ -147,15 +154,15 @@ class _Search:
 
     def __init__(
         self,
-        deviates: np.ndarray,
+        alone: _Evidence,
         prior_log_odds: np.ndarray,
         overlap_of: Callable[[int], Overlap],
         most_log_bf: np.ndarray,
     ) -> None:
-        self._deviates = deviates
+        self._deviates = alone.deviates
         self._prior_log_odds = prior_log_odds
         self._overlap_of = overlap_of
-        self._alone = _Evidence(log_bayes_factors(deviates), deviates)
+        self._alone = alone
         self._most_log_bf = most_log_bf
 
     def leads(self) -> list[int]:

@@ -44,6 +44,12 @@ def decoy_array(adata: AnnData, key: str, output: str) -> Any:
     return adata.obsm.get(name) if output in list(result_record(adata, key).get("decoys", ())) else None
 
 
+def null_array(adata: AnnData, key: str, output: str) -> Any:
+    """Return the scores that a background is taken from. In a result of version 0.1 the motifs stand in for decoys."""
+    decoys = decoy_array(adata, key, output)
+    return result_array(adata, key, output) if decoys is None else decoys
+
+
 @documented
 def activity(
     adata: Data, key: str = "activity", *, motifs: str | Iterable[str] | None = None, mod: str = "rna"

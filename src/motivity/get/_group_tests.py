@@ -16,7 +16,7 @@ from motivity._stats.deviates import FEWEST_DECOYS, deflated, deviates_of, devia
 from motivity._stats.finemapping import Mapped, fine_map, log_bf_of_any, log_odds_of_any
 from motivity._stats.groups import group_sums, typical_sds
 from motivity._stats.predictors import FEW_GENES
-from motivity.get._activity import TOO_FEW_DECOYS, decoy_array, result_record
+from motivity.get._activity import TOO_FEW_DECOYS, null_array, result_record
 from motivity.get._calls import motif_names, stacked, unmapped
 from motivity.get._genes_behind import GenesBehind, genes_if_kept
 from motivity.get._prior import PriorLike, prior_of
@@ -42,7 +42,7 @@ class _Summed(NamedTuple):
     """A value's sums by unit, for the motifs and the decoys, with the scales that make their columns comparable."""
 
     motifs: Sums
-    decoys: Sums | None
+    decoys: Sums
     motif_scales: np.ndarray
     decoy_scales: np.ndarray
 
@@ -59,17 +59,13 @@ class _Summed(NamedTuple):
 
         outputs = ("mean", "sd") if value == "mean" else ("activity",)
         motifs, motif_scales = add_up({output: scores(rna, key, output)[0] for output in outputs})
-        decoy_arrays = {output: decoy_array(rna, key, output) for output in outputs}
-        if any(array is None for array in decoy_arrays.values()):
-            return cls(motifs, None, motif_scales, motif_scales)
-        decoys, decoy_scales = add_up(decoy_arrays)
+        decoys, decoy_scales = add_up({output: null_array(rna, key, output) for output in outputs})
         return cls(motifs, decoys, motif_scales, decoy_scales)
 
     def test(self, design: Design, *, background: bool) -> tuple[Contrast, np.ndarray]:
         """Return the motifs' contrast, and their effects over the decoys' spread."""
         motifs = design.estimate(self.motifs).scaled(1 / self.motif_scales)
-        # A result of version 0.1 has no decoys, so its motifs stand in for them.
-        decoys = motifs if self.decoys is None else design.estimate(self.decoys).scaled(1 / self.decoy_scales)
+        decoys = design.estimate(self.decoys).scaled(1 / self.decoy_scales)
         decoys = decoys.take((decoys.effect != 0) | (decoys.variance > 0))
         if len(decoys.effect) < FEWEST_DECOYS:
             if background and motifs.effect.any():

@@ -1,6 +1,5 @@
 """How widely miRNAs are conserved, and what follows from it for a family: its prior weight and its label."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -8,7 +7,7 @@ from functools import cache
 import pandas as pd
 
 from motivity.motifs._mirbase import mirbase
-from motivity.motifs._names import SPECIES_PREFIX, stem
+from motivity.motifs._names import ARM, SPECIES_PREFIX, stem
 from motivity.sequences._sequences import as_dna
 
 _COMPARED = slice(1, 14)
@@ -73,10 +72,10 @@ def _label(name: str, counts: Mapping[str, int]) -> str:
     least = _WELL_KNOWN * max(_FULLY_CONSERVED, max(fame.values(), default=0))
     well_known = sorted((member for member in fame if fame[member] >= least), key=fame.__getitem__, reverse=True)
     by_stem = {stem(name): name}
+    shared_prefix = "miR-" if name.startswith("miR-") else ""
     for member in well_known:
         bare = SPECIES_PREFIX.sub("", member)
-        shared_prefix = "miR-" if name.startswith("miR-") else ""
-        by_stem.setdefault(stem(member), re.sub(r"-[35]p$", "", bare).removeprefix(shared_prefix))
+        by_stem.setdefault(stem(member), ARM.sub("", bare).removeprefix(shared_prefix))
     return "/".join(list(by_stem.values())[:_MOST_IN_LABEL])
 
 

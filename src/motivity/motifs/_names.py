@@ -10,8 +10,9 @@ import pandas as pd
 from motivity._log import listing, logger
 
 SPECIES_PREFIX = re.compile(r"^[a-z]{3,4}\d?-(?=mir|let|lin|lsy|bantam)", re.IGNORECASE)
+ARM = re.compile(r"-[35]p$")
 _SISTER_AND_ARM = re.compile(r"(?<=\d)[a-z]*(-\d+)?(-[35]p)?$")
-_ARM = re.compile(r"(-\d+)?-[35]p$")
+_LOCUS_AND_ARM = re.compile(r"(-\d+)?-[35]p$")
 
 _CLEAR_LEAD = 2
 """How many times the prior weight of any other the family must have that a short name stands for."""
@@ -39,7 +40,9 @@ def _aliases(table: pd.DataFrame) -> dict[str, tuple[int, str]]:
 def _families_of(short_name: str, aliases: dict[str, tuple[int, str]], table: pd.DataFrame) -> pd.Series:
     """Return the prior weights, by position and greatest first, of the families that `let-7` or `miR-92a` may mean."""
     positions = {
-        position for alias, (position, _) in aliases.items() if short_name in {stem(alias), _ARM.sub("", alias)}
+        position
+        for alias, (position, _) in aliases.items()
+        if short_name in {stem(alias), _LOCUS_AND_ARM.sub("", alias)}
     }
     weights = pd.Series(table["prior"].to_numpy() if "prior" in table else np.ones(len(table)))
     return weights[sorted(positions)].sort_values(ascending=False, kind="stable")

@@ -16,7 +16,7 @@ from motivity._sample_design import sample_design
 from motivity._slots import Changes, check_key
 from motivity._stats.correlation import decoy_pvalues, matched, permute, sample_pvalues, standardised, word_pvalues
 from motivity._stats.deviates import FEWEST_DECOYS
-from motivity.get._activity import TOO_FEW_DECOYS, decoy_array
+from motivity.get._activity import TOO_FEW_DECOYS, null_array
 from motivity.get._scores import scores
 
 _FEWEST_SAMPLES = 3
@@ -109,9 +109,7 @@ def correlate_mirna(
     measured = standardised(levels.to_numpy(), ranked=ranked, basis=basis)
     correlations = matched(measured, columns_of(activities, motifs.index.get_indexer(levels.columns)))
     by_samples = sample_pvalues(correlations, len(levels) - basis.shape[1] - 1)
-    decoy_activities = decoy_array(rna, key, "activity")
-    # A result of version 0.1 has no decoys, so its motifs stand in for them.
-    decoy_activities = activities if decoy_activities is None else decoy_activities
+    decoy_activities = null_array(rna, key, "activity")
     decoys = columns_of(decoy_activities, np.arange(decoy_activities.shape[1]))
     decoys = decoys[:, decoys.any(axis=0)]
     rng = np.random.default_rng(rng)

@@ -15,7 +15,7 @@ from motivity._modality import Data, group_labels, modality, obs_column
 from motivity._slots import Changes, check_key
 from motivity._stats import pooling
 from motivity._stats.deviates import FEWEST_DECOYS
-from motivity.get._activity import TOO_FEW_DECOYS, decoy_array
+from motivity.get._activity import TOO_FEW_DECOYS, null_array
 from motivity.get._scores import long_table, scores
 
 _MOST_BINS = 200
@@ -95,13 +95,7 @@ def pool(
 def _with_background(
     pooled: pooling.Pooled, rna: AnnData, key: str, codes: np.ndarray, times: np.ndarray | None
 ) -> pooling.Pooled:
-    means = decoy_array(rna, key, "mean")
-    sds = decoy_array(rna, key, "sd")
-    if means is None or sds is None:
-        # A result of version 0.1 has no decoys, so its motifs stand in for them.
-        means = scores(rna, key, "mean")[0]
-        sds = scores(rna, key, "sd")[0]
-    decoys = pooling.pool(means, sds, codes, times)
+    decoys = pooling.pool(null_array(rna, key, "mean"), null_array(rna, key, "sd"), codes, times)
     if np.isfinite(decoys.unit).sum() < FEWEST_DECOYS:
         warn(TOO_FEW_DECOYS)
         return pooled
