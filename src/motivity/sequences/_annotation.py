@@ -52,6 +52,7 @@ def from_annotation(
     Returns
     -------
     The sequences, from 5' to 3', by gene symbol or, where there is none, by id. Their `source` names both files.
+    3' UTRs come with the coding sequences of the same transcripts, in `coding`.
 
     Examples
     --------
@@ -66,6 +67,8 @@ def from_annotation(
     ...     utrs = mv.sequences.from_annotation(gtf, genome, min_length=1)
     >>> dict(utrs)
     {'PTBP1': 'TGCCTTA'}
+    >>> utrs.coding["PTBP1"]
+    'ATGGCCTAA'
     """
     check_options(region, min_length, max_length)
     species = None if species is None else any_scientific_name(species)
@@ -116,6 +119,7 @@ def _cut(annotation: dict[str, list[Transcript]], genome: Path, region: Region) 
     in_genome = []
     n_outside = 0
     last_codons: Counter[str] = Counter()
+    has_coding = region == "3utr"
     for header, chromosome in read_fasta(genome):
         name = header.split()[0]
         in_genome.append(name)
@@ -126,13 +130,15 @@ def _cut(annotation: dict[str, list[Transcript]], genome: Path, region: Region) 
             spans = transcript.spans(region)
             if not spans:
                 continue
-            _, end = spans[-1]
+            cds_spans = transcript.spans("cds")
+            _, end = max(spans + cds_spans) if has_coding else spans[-1]
             if end > len(chromosome):
                 n_outside += 1
                 continue
-            cds = _spliced(chromosome, transcript.spans("cds"), transcript)
+            cds = _spliced(chromosome, cds_spans, transcript)
             standing = transcript.standing(region, cds, longest_cds.get(transcript.names.gene(), []))
-            yield Record(transcript.names, _spliced(chromosome, spans, transcript), standing)
+            coding = cds[transcript.phase :] if has_coding else ""
+            yield Record(transcript.names, _spliced(chromosome, spans, transcript), standing, coding)
             if n_checked < _CHECKED_PER_CHROMOSOME and transcript.spans("3utr"):
                 last_codons[cds[-3:]] += 1
                 n_checked += 1

@@ -8,6 +8,7 @@ from motivity.sequences._isoforms import (
     STOP_CODONS,
     Region,
     Standing,
+    framed_by_stop_codon,
     judged_utrs,
     standing_by_biotype,
     standing_by_ends,
@@ -23,6 +24,7 @@ GENCODE_HEADER = re.compile(
 
 _PARTS = {"3utr": "UTR3", "5utr": "UTR5", "cds": "CDS"}
 _SPAN = re.compile(r"\|(UTR5|CDS|UTR3):(\d+)-(\d+)")
+_UTR5_MARK = "|UTR5:"
 # Long enough never to match by chance, and shorter than nearly every exon.
 _TILE_BASES = 24
 
@@ -44,11 +46,16 @@ def gencode_record(header: re.Match[str], transcript: str, region: Region, longe
     """Cut the region from a transcript, and judge the isoform against its gene's longest coding sequence."""
     names = Names(header["symbol"], header["gene_id"], transcript_id=header["transcript_id"])
     sequence = cut(header.string, transcript, region)
-    if _is_whole(header.string, transcript):
-        standing = _standing(header.string, as_dna(transcript), region, longest_cds.get(names.gene_id, ""))
-    else:
-        standing = standing_by_biotype(header["rest"].split("|"))
-    return Record(names, sequence, standing)
+    if not _is_whole(header.string, transcript):
+        return Record(names, sequence, standing_by_biotype(header["rest"].split("|")))
+    dna = as_dna(transcript)
+    cds = cut(header.string, dna, "cds")
+    standing = _standing(header.string, dna, cds, region, longest_cds.get(names.gene_id, ""))
+    if region != "3utr":
+        return Record(names, sequence, standing)
+    # The header gives no phase, and without a 5' UTR the transcript may start within a codon.
+    coding = cds if _UTR5_MARK in header.string else framed_by_stop_codon(cds)
+    return Record(names, sequence, standing, coding)
 
 
 def _is_whole(header: str, transcript: str) -> bool:
@@ -57,9 +64,8 @@ def _is_whole(header: str, transcript: str) -> bool:
     return 0 < last_base <= len(transcript)
 
 
-def _standing(header: str, transcript: str, region: Region, longest_cds: str) -> Standing:
-    cds = cut(header, transcript, "cds")
-    has_start = cds.startswith(START_CODON) or "|UTR5:" in header
+def _standing(header: str, transcript: str, cds: str, region: Region, longest_cds: str) -> Standing:
+    has_start = cds.startswith(START_CODON) or _UTR5_MARK in header
     standing = standing_by_ends(region, has_start=has_start, has_end=cds.endswith(STOP_CODONS))
     for side in judged_utrs(region):
         # Most isoforms stop or start where the longest does, which saves the search.

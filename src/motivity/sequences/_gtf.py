@@ -69,7 +69,7 @@ def read_transcripts(path: Path) -> dict[str, list[Transcript]]:
     descriptions = _Descriptions()
     for line in _lines(path):
         try:
-            chromosome, source, feature, first_base, last_base, _, strand, _, attributes = line.split("\t", 8)
+            chromosome, source, feature, first_base, last_base, _, strand, phase, attributes = line.split("\t", 8)
             kind = KINDS.get(feature.lower())
             if kind is None:
                 if _GENE_OR_TRANSCRIPT.search(feature) and not line.startswith("#"):
@@ -96,7 +96,7 @@ def read_transcripts(path: Path) -> dict[str, list[Transcript]]:
                 # Ensembl's older files give the biotype as the source.
                 transcript = Transcript(strand == "-", names, descriptions.shared(labels | {source}))
                 transcripts[key] = transcript
-            transcript.features.extend((kind, start, end))
+            transcript.add(kind, start, end, phase)
 
     chromosomes: dict[str, list[Transcript]] = {}
     for (chromosome, strand, name), transcript in transcripts.items():

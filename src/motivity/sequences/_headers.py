@@ -23,6 +23,7 @@ _TAGS = {
     "gene_symbol": "symbol",
     "entrez_id": "entrez_id",
     "GeneID": "entrez_id",
+    "transcript_id": "transcript_id",
 }
 _SYMBOL_AND_ENTREZ = re.compile(r"([^|]+)\|(\d+)")
 # BioMart's other attributes: positions, strands, descriptions, chromosomes and biotypes.

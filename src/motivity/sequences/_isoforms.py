@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 Region: TypeAlias = Literal["3utr", "5utr", "cds", "transcript"]
 
+CODON_BASES = 3
 START_CODON = "ATG"
 STOP_CODONS = ("TAA", "TAG", "TGA")
 
@@ -59,6 +60,11 @@ def standing_by_overlap(*, n_coding: int, utr_length: int) -> Standing:
     """Judge by how many bases of a UTR lie in the gene's longest coding sequence."""
     tolerated = min(_TOLERATED_CODING_SHARE * utr_length, _TOLERATED_CODING_BASES)
     return Standing.UNFIT if n_coding > tolerated else Standing.COMPLETE
+
+
+def framed_by_stop_codon(cds: str) -> str:
+    """Drop any part of a codon from the start of a coding sequence that lacks its 5' end."""
+    return cds[len(cds) % CODON_BASES :] if cds.endswith(STOP_CODONS) else cds
 
 
 def judged_utrs(region: Region) -> tuple[Region, ...]:

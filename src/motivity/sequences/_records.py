@@ -36,6 +36,8 @@ class Record(NamedTuple):
     names: Names
     sequence: str
     standing: Standing
+    coding: str = ""
+    """The coding sequence that goes with a 3' UTR, if the file has it."""
 
 
 class FileRecords(NamedTuple):
@@ -55,7 +57,10 @@ class _Candidate(NamedTuple):
     standing: Standing
     negated_length: int
     dna: str
+    negated_coding_length: int
+    """Isoforms often share their UTR, and the longest coding sequence holds most of the others'."""
     names: Names
+    coding: str
 
 
 def check_options(region: str, min_length: int, max_length: int | None) -> None:
@@ -120,7 +125,7 @@ def _best_candidates(
     """Return the best isoform of each gene, even where it is unfit or outside the limits."""
     best: dict[_Gene, _Candidate] = {}
     with progress(f"Reading {file_name}", 0, unit=" sequences") as bar:
-        for names, sequence, standing in records:
+        for names, sequence, standing, coding in records:
             gene = names.gene()
             symbol, identifier = gene
             dna = clean_dna(symbol or identifier, sequence)
@@ -128,7 +133,7 @@ def _best_candidates(
                 continue
             fits = min_length <= len(dna) and (max_length is None or len(dna) <= max_length)
             doubt = max(standing, Standing.END_MISSING)
-            candidate = _Candidate(doubt, not fits, standing, -len(dna), dna, names)
+            candidate = _Candidate(doubt, not fits, standing, -len(dna), dna, -len(coding), names, coding)
             best[gene] = min(best.get(gene, candidate), candidate)
             bar.update()
     return best
@@ -144,6 +149,7 @@ def _named(best: dict[_Gene, _Candidate], species: str | None, source: str) -> S
     name_by_gene = {gene: name for name, gene in gene_by_name.items()}
     kept = {name_by_gene[gene]: isoform for gene, isoform in best.items() if gene in name_by_gene}
     sequences = {name: isoform.dna for name, isoform in kept.items()}
+    coding = {name: isoform.coding for name, isoform in kept.items() if isoform.coding}
     all_names = [isoform.names for isoform in kept.values()]
     ids = pd.DataFrame(
         [(unversioned(names.gene_id), names.entrez_id, names.transcript_id) for names in all_names],
@@ -151,4 +157,4 @@ def _named(best: dict[_Gene, _Candidate], species: str | None, source: str) -> S
         columns=["gene_id", "entrez_id", "transcript_id"],
     )
     ids = ids.mask(ids == "").dropna(axis=1, how="all")
-    return Sequences(sequences, ids=ids, species=species, source=source)
+    return Sequences(sequences, coding=coding, ids=ids, species=species, source=source)

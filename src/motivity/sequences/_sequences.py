@@ -1,10 +1,12 @@
-"""One sequence per gene."""
+"""One sequence per gene, and the coding sequences that go with them."""
 
 from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 
 import pandas as pd
 
 from motivity._resources import SPECIES_BY_ID_PREFIX, any_scientific_name, id_prefixes
+from motivity._utils import listing
 
 _LETTERS = "ACGTUNXRYSWKMBDHV"
 _IGNORED = b"-. \t\r\n"
@@ -21,6 +23,9 @@ class Sequences(Mapping[str, str]):
     ----------
     sequences
         DNA or RNA, in either case, by gene name. Alignment gaps and white space are dropped.
+    coding
+        The coding sequences of the same transcripts, by gene name, if `sequences` are 3' UTRs. Genes may be missing,
+        and those that `sequences` lacks are left out. By default there are none, or those of a `Sequences`.
     ids
         Other identifiers of the same genes, indexed by gene name.
     species
@@ -41,9 +46,11 @@ class Sequences(Mapping[str, str]):
     Examples
     --------
     >>> import motivity as mv
-    >>> utrs = mv.sequences.Sequences({"Ptbp1": "ugccuu-aa"}, species="mouse")
+    >>> utrs = mv.sequences.Sequences({"Ptbp1": "ugccuu-aa"}, coding={"Ptbp1": "auggacuag"}, species="mouse")
     >>> utrs["Ptbp1"]
     'TGCCTTAA'
+    >>> utrs.coding["Ptbp1"]
+    'ATGGACTAG'
     >>> utrs.species
     'Mus musculus'
     """
@@ -52,21 +59,31 @@ class Sequences(Mapping[str, str]):
         self,
         sequences: Mapping[str, str],
         *,
+        coding: Mapping[str, str] | None = None,
         ids: pd.DataFrame | None = None,
         species: str | None = None,
         source: str = "a mapping",
     ) -> None:
-        self._sequences = {str(name): _checked(name, sequence) for name, sequence in sequences.items()}
+        self._sequences = _checked_by_name(sequences, "sequence")
         if not self._sequences:
             msg = "No sequence was given. Pass at least one gene name and its sequence."
             raise ValueError(msg)
-        if len(self._sequences) < len(sequences):
-            msg = "Some gene names repeat. Give one sequence per gene."
-            raise ValueError(msg)
+        if coding is None:
+            coding = sequences.coding if isinstance(sequences, Sequences) else {}
+        self._coding = _coding_of(self._sequences, coding)
         ids = pd.DataFrame() if ids is None else ids.rename(index=str)
         self.ids = ids.reindex(list(self._sequences))
         self.species = _species_of(self.ids) if species is None else any_scientific_name(species)
         self.source = source
+
+    @property
+    def coding(self) -> Mapping[str, str]:
+        """The coding sequences by gene name, read-only, of the genes that have one.
+
+        The readers give them from the first whole codon up to and including the stop codon.
+        """
+        # The view is made here, as it cannot be pickled.
+        return MappingProxyType(self._coding)
 
     def __getitem__(self, gene: str) -> str:
         return self._sequences[gene]
@@ -78,7 +95,9 @@ class Sequences(Mapping[str, str]):
         return len(self._sequences)
 
     def __repr__(self) -> str:
-        return f"Sequences of {len(self):,} genes" + (f" of {self.species}" if self.species else "")
+        species = f" of {self.species}" if self.species else ""
+        coding = f", {len(self._coding):,} with a coding sequence" if self._coding else ""
+        return f"Sequences of {len(self):,} genes{species}{coding}"
 
 
 def as_dna(sequence: str) -> str:
@@ -103,29 +122,56 @@ def is_nucleotides(text: str) -> bool:
     return n_plain >= _LEAST_PLAIN_SHARE * len(dna)
 
 
-def clean_dna(name: object, sequence: str) -> str:
+def clean_dna(name: object, sequence: str, kind: str = "sequence") -> str:
     """Return upper-case DNA without gaps, or raise if the sequence is something else."""
     dna = _translated(sequence)
     if "?" in dna:
         stray = next(letter for letter in sequence if _translated(letter) == "?")
         msg = (
-            f"The sequence of {name!r} is not DNA or RNA: it holds {stray!r} and starts {sequence[:30]!r}. "
+            f"The {kind} of {name!r} is not DNA or RNA: it holds {stray!r} and starts {sequence[:30]!r}. "
             "Give nucleotides, not protein or other text."
         )
         raise ValueError(msg)
     return dna
 
 
-def _checked(name: object, sequence: object) -> str:
+def _coding_of(genes: Mapping[str, str], coding: Mapping[str, str]) -> dict[str, str]:
+    """Return the coding sequences of these genes, in their order."""
+    if not isinstance(coding, Mapping | pd.Series):
+        msg = (
+            f"`coding` must be a mapping from gene name to sequence, not {type(coding).__name__}. "
+            "Files are read by `motivity.sequences.read(path, coding=...)`."
+        )
+        raise TypeError(msg)
+    checked = _checked_by_name(coding, "coding sequence")
+    kept = {gene: checked[gene] for gene in genes if gene in checked}
+    if checked and not kept:
+        msg = (
+            f"The coding sequences are called {listing(checked, 3)}, but the genes {listing(genes, 3)}. "
+            "Use the same names for both."
+        )
+        raise ValueError(msg)
+    return kept
+
+
+def _checked_by_name(sequences: Mapping[str, str], kind: str) -> dict[str, str]:
+    checked = {str(name): _checked(name, sequence, kind) for name, sequence in sequences.items()}
+    if len(checked) < len(sequences):
+        msg = f"Some gene names repeat. Give one {kind} per gene."
+        raise ValueError(msg)
+    return checked
+
+
+def _checked(name: object, sequence: object, kind: str) -> str:
     if not isinstance(sequence, str):
         msg = (
-            f"The sequence of {name!r} is of type {type(sequence).__name__}, not a string. "
+            f"The {kind} of {name!r} is of type {type(sequence).__name__}, not a string. "
             "Convert each sequence to a string of bases, and leave out genes that have none."
         )
         raise TypeError(msg)
-    dna = clean_dna(name, sequence)
+    dna = clean_dna(name, sequence, kind)
     if not dna:
-        msg = f"The sequence of {name!r} is empty. Leave out genes that have none."
+        msg = f"The {kind} of {name!r} is empty. Leave out genes that have none."
         raise ValueError(msg)
     # Keeping the caller's string saves a copy of every sequence that was clean already.
     return sequence if type(sequence) is str and dna == sequence else dna

@@ -1,5 +1,6 @@
 """One transcript of an annotation: where its regions lie, and whether it is a real mRNA."""
 
+import math
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -40,6 +41,7 @@ _NO_END_TAGS = frozenset(("cds_end_NF", "mRNA_end_NF", "partial"))
 _NO_UTR_TAGS = {"3utr": "cds_end_NF", "5utr": "cds_start_NF"}
 
 _VALUES_PER_FEATURE = 3
+_PHASES = {"1": 1, "2": 2}
 
 Span = tuple[int, int]
 """A start and an end on the chromosome, counted as Python slices are."""
@@ -55,6 +57,19 @@ class Transcript:
     """Its biotypes and tags."""
     features: array = field(default_factory=lambda: array("q"))
     """Kind, start and end of each in turn, counted as Python slices are."""
+    phase: int = 0
+    """How many bases of the coding sequence come before its first whole codon."""
+    _phase_place: float = math.inf
+    """Where along the strand the CDS line that gave `phase` starts."""
+
+    def add(self, kind: int, start: int, end: int, phase: str) -> None:
+        """Note one line. Lines come in any order, and only the phase of the CDS's 5'-most counts."""
+        self.features.extend((kind, start, end))
+        if kind == _CDS:
+            place = -end if self.is_reverse else start
+            if place < self._phase_place:
+                self._phase_place = place
+                self.phase = _PHASES.get(phase, 0)
 
     def _spans(self, *kinds: int) -> list[Span]:
         values = iter(self.features)
