@@ -18,7 +18,6 @@ import pandas as pd
 from _common import cells
 
 import motivity as mv
-from motivity._resources._bundled import BUNDLED
 
 N_GENES, POOL = 20_000, 5_000
 
@@ -42,7 +41,7 @@ def write_atlas(path, n_cells):
 
 
 def run(source, target):
-    command = ["activity", source, "--sequences", BUNDLED / "human_utr3.fa.gz", "-o", target]
+    command = ["activity", source, "--sequences", "bundled", "-o", target]
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", "motivity", *command]).pid, 0)
     if status:

@@ -193,6 +193,8 @@ def test_columns_separator_and_decimal_mark(sequences, command, rng, capsys):
         ("Use `motifs=motivity.motifs.mirna('mouse')`.", "Use `--mirnas mouse`."),
         ("Use `motivity.sequences.read(path, region='transcript')`.", "Use `--region transcript`."),
         ("Use `motivity.sequences.from_annotation`.", "Use `--sequences GTF --genome FASTA`."),
+        ("Or use `sequences='bundled'`.", "Or use `--sequences bundled`."),
+        ("Leave out `coding` or `region`.", "Leave out --coding or --region."),
         ("Too long. Raise `threshold`.", "Too long. In Python: Raise `threshold`."),
         ("data/scale=1.csv has no 'genes'.", "data/scale=1.csv has no 'genes'."),
     ],
@@ -252,6 +254,19 @@ def test_a_rerun_beside_the_input_in_a_folder_named_like_the_species(cells, comm
     arguments = ["activity", "human", "--sequences", "utrs.fa", "--mirnas", "human", "-o"]
     assert main([*arguments, "human/out.h5ad"]) == 0
     assert main([*arguments, "human/features.tsv"]) == 1
+
+
+def test_bundled_sequences_and_a_file_of_coding_sequences(sequences, utrs, command, rng, capsys):
+    pd.DataFrame({"logFC": rng.normal(size=800)}, [*sequences, *list(utrs)[:400]]).to_csv("de.csv")
+    Path("cds.fa").write_text("".join(f">{gene}\nATGGCCTAA\n" for gene in sequences))
+    arguments = [*command, "de.csv", "-o", "out.h5ad"]
+    sources = {"the bundled RefSeq set": ["--sequences", "bundled"], "utrs.fa and cds.fa": ["--coding", "cds.fa"]}
+    for source, options in sources.items():
+        assert main([*arguments, *options]) == 0
+        assert ad.read_h5ad("out.h5ad").uns["motivity"]["results"]["activity"]["params"]["sequences"] == source
+    for options in (["--sequences", "bundled"], ["--genome", "utrs.fa"]):
+        assert main([*arguments, "--coding", "cds.fa", *options]) == 1
+        assert "--coding needs a file of 3' UTRs" in capsys.readouterr().err
 
 
 def test_targets_are_those_of_the_sequences_species(sequences, command, tmp_path, rng):

@@ -43,22 +43,28 @@ def test_gencode_download(server, tmp_path, species, address):
     go_offline(server)
     again = mv.datasets.utrs(species)
     assert first == again == {"nan": "C" * 30}
+    assert first.coding == again.coding == {"nan": "A" * 30}
     assert first.ids.to_dict() == again.ids.to_dict()
     assert again.ids.loc["nan"].tolist() == ["ENSG01", "7157", "ENST01.1"]
     release = "v48" if species == "human" else "vM37"
     assert first.source == again.source == f"GENCODE {release}, 3utr"
     coding = mv.datasets.utrs(species, region="cds")
     assert coding == {"nan": "A" * 30}
+    assert not coding.coding
+    assert not mv.datasets.utrs(species, region="cds").coding
     assert coding.source == f"GENCODE {release}, cds"
 
 
-def test_sequences_cut_by_older_rules_are_cut_again_offline(server, tmp_path, caplog):
+@pytest.mark.parametrize("rules", ["", ".rules-2"])
+def test_sequences_cut_by_older_rules_are_cut_again_offline(server, tmp_path, caplog, rules):
     record = f">ENST01.1|ENSG01.5|-|-|X-201|X|60|CDS:1-30|UTR3:31-60|\n{'A' * 30}{'C' * 30}\n"
     (tmp_path / "gencode.v48.pc_transcripts.fa.gz").write_bytes(gzip.compress(record.encode()))
-    stale = tmp_path / f"Homo_sapiens.114.3utr.20-10000.motivity-{version('motivity')}.tsv"
+    stale = tmp_path / f"Homo_sapiens.114.3utr.20-10000{rules}.motivity-{version('motivity')}.tsv"
     stale.write_text(f"name\tgene_id\tsequence\nX\tENSG01\t{'G' * 40}\n")
     go_offline(server)
-    assert mv.datasets.utrs("human") == {"X": "C" * 30}
+    sequences = mv.datasets.utrs("human")
+    assert sequences == {"X": "C" * 30}
+    assert sequences.coding == {"X": "A" * 30}
     assert "without Entrez ids" in caplog.text
 
 
@@ -86,6 +92,7 @@ def test_ensembl_download(server, tmp_path, species, site, name, levels):
     first = resolve_sequences(species)
     assert first == truth["3utr"]
     go_offline(server)
+    assert first.coding == resolve_sequences(species).coding == truth["cds"]
     release = "Ensembl 114" if site == "release-114" else "Ensembl Genomes 61"
     assert first.source == resolve_sequences(species).source == f"{release}, 3utr"
     assert mv.datasets.utrs(name, region="5utr") == truth["5utr"]
@@ -104,8 +111,9 @@ def test_each_name_of_the_dog(name):
     assert any_scientific_name(name) == resolve_species(name) == "Canis familiaris"
 
 
-@pytest.mark.parametrize("species", ["human", "Ovis aries"])
+@pytest.mark.parametrize("species", ["human", "mouse", "Ovis aries"])
 def test_offline_says_how_to_pass_a_file(server, species):
     go_offline(server)
-    with pytest.raises(ConnectionError, match=r"offline.*FASTA file"):
+    with pytest.raises(ConnectionError, match=r"offline.*FASTA file") as error:
         resolve_sequences(species)
+    assert ("`sequences='bundled'`" in str(error.value)) == (species == "human")

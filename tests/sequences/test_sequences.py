@@ -155,6 +155,7 @@ def test_cut_gzip(file):
         (pd.Series([A, B], ["a", "a"]), ValueError, "repeat"),
         ([A], TypeError, "not list"),
         ("humna", ValueError, "Did you mean 'human'"),
+        ("bundle", ValueError, "Did you mean 'bundled'"),
         ("absent.fa", FileNotFoundError, "neither a file nor"),
     ],
 )
@@ -190,11 +191,17 @@ def _entries(path):
 
 
 def test_example_utrs(utrs):
-    entries = _entries(BUNDLED / "human_utr3.fa.gz")
-    assert utrs == _longest((header.split()[0], dna) for header, dna in entries)
-    assert utrs.ids.loc["A1BG"].tolist() == ["ENSG00000121410", "1"]
+    entries = _entries(BUNDLED / "human_utr3_unmasked.fa.gz")
+    assert utrs == _longest((header.split()[0], dna[:10_000]) for header, dna in entries)
+    assert len(utrs["AGO2"]) == 10_000
+    coding = {header.split()[0]: dna for header, dna in _entries(BUNDLED / "human_cds.fa.gz")}
+    assert utrs.coding == {gene: coding[gene] for gene in utrs if gene in coding}
+    assert all(cds.startswith("ATG") and len(cds) % 3 == 0 for cds in utrs.coding.values())
+    assert {cds[-3:] for cds in utrs.coding.values()} == {"TAA", "TAG", "TGA"}
+    assert utrs.ids.loc["A1BG"].tolist() == ["ENSG00000121410", "1", "NM_130786"]
     assert utrs.species == "Homo sapiens"
-    assert utrs.source == "the example UTRs"
+    assert utrs.source == "the bundled RefSeq set"
+    assert resolve_sequences("bundled").coding == utrs.coding
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from motivity._utils import listing, replacing
 from motivity.sequences._internal import Region, resolve_sequences
 
 _SUFFIXES = (*TABLE_SUFFIXES, ".h5ad", ".zarr")
-_INPUTS = ("input", "sequences", "genome", "mirnas", "mirgenedb", "pwms", "targets", "reference")
+_INPUTS = ("input", "sequences", "coding", "genome", "mirnas", "mirgenedb", "pwms", "targets", "reference")
 """The options that may name a file, which the output must not replace."""
 _CONTROL_COLUMN = "motivity_control"
 """The column of `obs` that marks the samples named by --control."""
@@ -44,7 +44,8 @@ def add_activity_command(commands: Any) -> None:
 
 def _add_sequence_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("sequences").add_argument
-    add("--sequences", metavar="SPECIES|FILE", help="3' UTRs, or a species whose UTRs are downloaded")
+    add("--sequences", metavar="SPECIES|FILE", help="3' UTRs, a species to download, or 'bundled' for human, offline")
+    add("--coding", type=Path, metavar="FILE", help="the coding sequences that go with a file of 3' UTRs")
     add("--genome", type=Path, metavar="FASTA", help="cut them from this genome; --sequences is then a GTF or GFF3")
     add("--region", choices=get_args(Region), help="the part of a file's transcripts to take; default: 3utr")
     add("--species", help="the species to take from files that hold several; default: that of the sequences")
@@ -180,10 +181,14 @@ def _open_input(options: argparse.Namespace, is_streamed: bool) -> AbstractConte
 
 
 def _sequences(options: argparse.Namespace) -> sequences.Sequences | None:
-    if options.sequences is not None and Path(options.sequences).expanduser().is_file():
+    is_file = options.sequences is not None and Path(options.sequences).expanduser().is_file()
+    if options.coding is not None and (not is_file or options.genome is not None):
+        msg = "--coding needs a file of 3' UTRs as --sequences. Species, 'bundled' and annotations bring their own."
+        raise ValueError(msg)
+    if is_file:
         choices = {"region": options.region or "3utr", "species": options.species}
         if options.genome is None:
-            return sequences.read(options.sequences, **choices)
+            return sequences.read(options.sequences, coding=options.coding, **choices)
         return sequences.from_annotation(options.sequences, options.genome, **choices)
     if options.genome is not None or options.region is not None:
         msg = "--genome and --region need a file as --sequences."

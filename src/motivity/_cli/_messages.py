@@ -13,7 +13,9 @@ from motivity._utils import logger
 
 _SOURCE_FOLDER = Path(__file__).parents[1]
 
-_OPTIONS = "batch_key|columns|control|decimal|genes|interval|layer|method|mod|region|scale|sep|sequences|sheet|species"
+_OPTIONS = (
+    "batch_key|coding|columns|control|decimal|genes|interval|layer|method|mod|region|scale|sep|sequences|sheet|species"
+)
 _PACKAGE = r"(?:mv\.|motivity\.)?"
 _VALUE = r"""(?:'([^']*)'|"([^"]*)")"""
 

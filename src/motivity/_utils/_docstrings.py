@@ -50,7 +50,8 @@ _PARAMETERS = {
     "key": """key
         The `key_added` of :func:`motivity.tl.activity`.""",
     "sequences": """sequences
-        One sequence per gene, usually its 3' UTR: a species, a path or a mapping.""",
+        One sequence per gene, usually its 3' UTR: a species, `"bundled"` for the human set that needs no download,
+        a path or a mapping.""",
     "expression": """layer
         The matrix to use: `"X"`, `"raw"` or a layer's name. By default it is `X`, unless `X` has been scaled or cut
         to a few genes and `.raw` or a layer of counts holds the full data.

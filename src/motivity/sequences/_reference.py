@@ -9,6 +9,7 @@ from motivity._resources import any_scientific_name, fetch, unversioned
 from motivity._utils import VERSION, logger, replacing, settings
 from motivity.sequences._annotation import from_annotation
 from motivity.sequences._ensembl import ENSEMBL_RELEASE, download_annotation, ensembl_release_name
+from motivity.sequences._example import BUNDLED_NAME
 from motivity.sequences._isoforms import Region
 from motivity.sequences._read import read
 from motivity.sequences._records import MAX_LENGTH, MIN_LENGTH, check_options
@@ -19,7 +20,7 @@ GENCODE = "https://ftp.ebi.ac.uk/pub/databases/gencode"
 # These are the human and mouse annotations of Ensembl 114.
 _GENCODE_RELEASES = {"Homo sapiens": ("human", "48"), "Mus musculus": ("mouse", "M37")}
 # Raise this whenever the same files would give other sequences, so that cached ones are cut again.
-_CUTTING_RULES = 2
+_CUTTING_RULES = 3
 
 
 def utrs(
@@ -43,7 +44,8 @@ def utrs(
     Returns
     -------
     The sequences by gene symbol or, where there is none, by Ensembl id. Human and mouse genes also have Entrez ids.
-    Their `source` names the release and the region.
+    Their `source` names the release and the region. 3' UTRs come with the coding sequences of the same transcripts,
+    in `coding`.
 
     Raises
     ------
@@ -61,6 +63,8 @@ def utrs(
             "Fetch that file on another computer and pass its path, as in "
             "`sequences={name!r}`; any FASTA file of UTRs will do too."
         )
+        if name == "Homo sapiens" and region == "3utr":
+            remedy += f" Or use the older human sequences that come with motivity: `sequences={BUNDLED_NAME!r}`."
         transcripts = _gencode_file(name, "pc_transcripts.fa.gz", remedy)
         sequences = read(transcripts, region=region, min_length=min_length, max_length=max_length, species=name)
         _store(sequences, cached)
@@ -87,12 +91,14 @@ def _load(path: Path, species: str) -> Sequences:
     # "nan" is a fly gene.
     table = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False, na_values=[""]).set_index("name")
     sequences = table.pop("sequence")
-    return Sequences(sequences, ids=table.rename_axis(None), species=species)
+    coding = table.pop("coding").dropna()
+    return Sequences(sequences, coding=coding, ids=table.rename_axis(None), species=species)
 
 
 def _store(sequences: Sequences, path: Path) -> None:
     """Write the cut sequences whole or not at all, unless the cache is a shared one that cannot be written."""
-    table = sequences.ids.assign(sequence=list(sequences.values()))
+    coding = [sequences.coding.get(gene, "") for gene in sequences]
+    table = sequences.ids.assign(sequence=list(sequences.values()), coding=coding)
     with suppress(OSError), replacing(path) as draft:
         table.to_csv(draft, sep="\t", index_label="name")
 

@@ -17,14 +17,14 @@ _N_ABUNDANCE_CLASSES = 20
 
 
 def with_stand_ins(sites: Sites, var: pd.DataFrame, motifs: Motifs) -> Sites:
-    """Describe genes by the bundled human UTRs. They miss sites, but serve for length, composition and decoys."""
+    """Describe genes by the bundled human UTRs, which serve for length, composition and decoys."""
     utrs = example_utrs()
     # Other vertebrates' genes mostly bear their human orthologs' symbols, and have UTRs of like length.
     matches = match_genes(_in_upper_case(var), _in_upper_case(utrs.ids), report=False)
     known = matches >= 0
     if known.sum() < _FEWEST_GENES:
         return _without_stand_ins(sites, var.index, motifs)
-    logger.info("no `sequences` given: taking UTR length and composition, but no sites, from the example UTRs")
+    logger.info("no `sequences` given: taking UTR length and composition, but no sites, from the bundled UTRs")
     texts = [*utrs.values(), ""]
     encoded = Encoded.of(texts[match] for match in matches)
     features = background(encoded)
