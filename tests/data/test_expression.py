@@ -155,7 +155,7 @@ def test_pbmc_scores_agree_across_ids_and_states(pbmc, utrs):
     ids = ids[ids.apply(lambda column: column.isin(utrs.ids[column.name].drop_duplicates(keep=False))).all(axis=1)]
     counts = pbmc[:400, ids.index].copy()
     expected = scores(counts.copy())
-    assert ids.shape[1] == 2
+    assert ids.shape[1] == 3
     for names in *ids.to_numpy().T, ids.iloc[:, 0] + ".7":
         np.testing.assert_array_equal(scores(as_anndata(counts.X, names)), expected)
     unnamed = as_anndata(counts.X)

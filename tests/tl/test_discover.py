@@ -71,7 +71,7 @@ def test_planted_words_lead_whatever_the_order_and_the_other_contrasts(method, p
 
 @pytest.mark.parametrize("method", ["mixmir", "linear", "sylamer", "cwords"])
 def test_real_sequences_with_random_values_give_no_excess_of_small_p(method, utrs, rng):
-    table = mv.tl.discover(contrast(rng.normal(size=(8, 500)), list(utrs)[:500]), sequences=utrs, method=method, k=5)
+    table = mv.tl.discover(contrast(rng.normal(size=(32, 500)), list(utrs)[:500]), sequences=utrs, method=method, k=5)
     assert (table[["pvalue", "published_pvalue"]] < 0.01).mean().max() < 0.02
     # Sylamer's correction absorbs some of a word's own variation, which makes it conservative.
     assert np.mean(table["published_pvalue"] < 0.5) > (0.1 if method == "sylamer" else 0.4)
@@ -81,7 +81,7 @@ def test_real_sequences_with_random_values_give_no_excess_of_small_p(method, utr
 def drifting(utrs):
     """Real UTRs whose changes follow length, AU and CpG content. Only the last contrast has a regulated word."""
     rng = np.random.default_rng(0)
-    subset = {gene: utrs[gene] for gene in list(utrs)[:1500]}
+    subset = {gene: utrs[gene] for gene in list(utrs)[:3000]}
     traits = [
         [np.log(len(text)), (text.count("A") + text.count("T")) / len(text), text.count("CG") / len(text)]
         for text in subset.values()

@@ -38,13 +38,13 @@ def test_regulators_are_called_in_both_directions_and_their_echoes_named(scored)
 
 def test_probabilities_are_calibrated_with_several_regulators_of_varying_ratios(some_utrs, rng):
     families = HUMAN[HUMAN.table.index[:700]]
-    adata, effects = planted_contrasts(some_utrs, families.table, 250, rng)
+    adata, effects = planted_contrasts(some_utrs, families.table, 750, rng)
     mv.tl.activity(adata, sequences=some_utrs, motifs=families, scale="fold_change")
     table = mv.tl.identify(adata)
     truth = effects.set_axis(adata.obs_names).stack()[pd.MultiIndex.from_frame(table[["observation", "motif"]])]
     table["true"] = truth.to_numpy() * table["activity"] > 0
     bins = table.groupby(pd.cut(table["probability"], [-1, 0.1, 0.5, 0.9, 1]), observed=True)
-    assert bins.size().min() > 40
+    assert bins.size().min() > 120
     excess = bins["true"].mean() - bins["probability"].mean()
     np.testing.assert_array_less([-0.02, -0.08, -0.08, -0.02], excess)
     # The model allows for side effects, which this simulation lacks, so it errs on the low side.
