@@ -6,6 +6,7 @@ from motivity._data._expression import Expression, check_unique_genes, check_val
 from motivity._data._keys import (
     BACKGROUND,
     CENTRES,
+    COMPOSITION,
     CONTROL,
     CONTROL_ARRAYS,
     COUNTS,
@@ -33,6 +34,7 @@ from motivity._data._keys import (
     result_keys,
 )
 from motivity._data._levels import FEWEST_FOR_DEPTH, correlatable, family_levels, levels_and_shares, measured_levels
+from motivity._data._migration import FIRST_SITE_MODEL
 from motivity._data._mirna_names import match_mirnas, match_motifs, mature_sequences
 from motivity._data._modality import (
     Data,
@@ -52,6 +54,7 @@ from motivity._data._sample_design import covariate_column, sample_design
 __all__ = [
     "BACKGROUND",
     "CENTRES",
+    "COMPOSITION",
     "CONTROL",
     "CONTROL_ARRAYS",
     "COUNTS",
@@ -59,6 +62,7 @@ __all__ = [
     "EXPECTATIONS",
     "FEWEST_FOR_DEPTH",
     "FIRST_MOTIF_SET",
+    "FIRST_SITE_MODEL",
     "GENE_CHECKS",
     "MOTIF_ARRAYS",
     "ORIGIN",

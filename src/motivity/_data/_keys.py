@@ -27,10 +27,11 @@ COUNTS = "motif_counts"
 WEIGHTS = "motif_weights"
 EXPECTATIONS = "motif_expectations"
 BACKGROUND = "motif_background"
+COMPOSITION = "motif_composition"
 DECOYS = "motif_decoys"
 POPULARITY = "motif_popularity"
 GENE_CHECKS = "motif_genes"
-MOTIF_ARRAYS = (COUNTS, WEIGHTS, EXPECTATIONS, BACKGROUND, DECOYS, POPULARITY, GENE_CHECKS)
+MOTIF_ARRAYS = (COUNTS, WEIGHTS, EXPECTATIONS, BACKGROUND, COMPOSITION, DECOYS, POPULARITY, GENE_CHECKS)
 
 ORIGIN = "origin"
 """The array in `obsm` that tells how each observation was scored. Unlike a record, it follows subsets and joins."""

@@ -12,6 +12,8 @@ from anndata import AnnData
 from motivity._data._keys import CONTROL_ARRAYS, FIELDS, FIRST_MOTIF_SET, UNS, Slot, control_suffix
 
 FORMAT_VERSION = 2
+FIRST_SITE_MODEL = 1
+"""The site model behind whatever does not name one."""
 
 _FORMAT_1_RELEASE = "0.1.0"
 _RANKING_FIELDS = ("layer", "scale", "control", "library_size", "n_obs", "values")
@@ -57,7 +59,7 @@ def _from_format_1(records: Mapping[str, Any]) -> dict[str, Any]:
 
 def _result_from_format_1(result: Mapping[str, Any], records: Mapping[str, Any]) -> dict[str, Any]:
     inputs = dict(result.get("inputs", {}))
-    params: dict[str, Any] = {"package_version": _FORMAT_1_RELEASE}
+    params: dict[str, Any] = {"package_version": _FORMAT_1_RELEASE, "site_model": FIRST_SITE_MODEL}
     fitted: dict[str, Any] = {}
     if _is_input(records.get(FIRST_MOTIF_SET, {}), inputs.get("motifs")):
         params["motif_set"] = FIRST_MOTIF_SET

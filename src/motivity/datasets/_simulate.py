@@ -9,7 +9,7 @@ from anndata import AnnData
 
 from motivity._data import Changes
 from motivity._features.activity import find_sites
-from motivity._numerics.stats import Noise, draw_activities, draw_counts, lay_out_cells
+from motivity._numerics.stats import Noise, draw_activities, draw_counts, lay_out_cells, planted_sites
 from motivity._utils import RngLike, documented, require_memory
 from motivity.motifs import Motifs, mirna
 from motivity.motifs._internal import locate
@@ -37,7 +37,9 @@ def simulate(
 ) -> AnnData:
     """Simulate counts of control and treated cells from several donors, with known activities.
 
-    An activity is the fall in a gene's natural log expression per site, counting up to two sites.
+    An activity is the mean fall in natural log expression of the genes whose UTR has one site. A miRNA represses each
+    gene by the strength that the default model gives it, so sites of every type count, as do those in the coding
+    sequence. Other motifs repress per site, up to two.
 
     Parameters
     ----------
@@ -92,11 +94,13 @@ def simulate(
     donors, conditions = lay_out_cells(n_donors, n_cells, paired=paired)
     adata = AnnData(obs=_obs(donors, conditions), var=pd.DataFrame(index=list(sequences)))
     changes = Changes()
-    site_counts = find_sites(adata, motifs, sequences, adata.var_names, changes).sites.counts
+    sites = find_sites(adata, motifs, sequences, adata.var_names, changes).sites
     changes.apply(adata)
 
     activities = draw_activities(list(effects.values()), donors, conditions, activity_sd, rng)
-    adata.X = draw_counts(activities, site_counts[:, columns].toarray(), donors, depth, Noise(donor_sd, cell_sd), rng)
+    strengths = sites.weights[:, columns].toarray() if motifs.reads_transcripts and sites.weights is not None else None
+    planted = planted_sites(sites.counts[:, columns].toarray(), strengths)
+    adata.X = draw_counts(activities, planted, donors, depth, Noise(donor_sd, cell_sd), rng)
     adata.obsm["true_activity"] = pd.DataFrame(activities, adata.obs_names, list(effects))
     return adata
 

@@ -34,6 +34,8 @@ class Motifs(ABC):
     table: pd.DataFrame
     species: str | None = None
     needs_sequences: ClassVar[bool] = True
+    reads_transcripts: ClassVar[bool] = False
+    """Whether sites are weighed by their context, and sought in the coding sequence as well as in the UTR."""
 
     def __len__(self) -> int:
         return len(self.table)

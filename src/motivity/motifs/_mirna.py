@@ -24,12 +24,14 @@ _MATURE = re.compile(r"[A-Z][ACGT]{7}[A-Z]*")
 class SeedFamilies(Kmers):
     """miRNAs grouped by the 7-mer that pairs with their positions 2-8."""
 
+    reads_transcripts = True
+
     @cached_property
     def _index(self) -> SeedIndex:
         return SeedIndex.of(self._letters)
 
     def _weigh(self, sequences: Encoded) -> np.ndarray:
-        return self._index.weigh(sequences)
+        return self._index.scan(sequences).weights
 
 
 def by_number(name: str) -> tuple[bool, list[str | int]]:

@@ -54,6 +54,8 @@ class MotifSetRecord(TypedDict):
     fingerprint: str
     sequences: NotRequired[str]
     """Where the sequences came from."""
+    site_model: NotRequired[int]
+    """The version of the model that weighed the sites of seeds."""
     largest_share: NotRequired[float]
     """See `Sites.largest_share`."""
 
@@ -73,6 +75,8 @@ class ResultParams(TypedDict, total=False):
     motif_set: str
     """The key of its `MotifSetRecord`."""
     sequences: str
+    site_model: int
+    """That of its motif set."""
     package_version: str
 
 

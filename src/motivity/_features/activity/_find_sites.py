@@ -1,5 +1,6 @@
 """Find a motif set's sites in the genes of an object."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from anndata import AnnData
 from motivity._data import Changes, Slot, check_unique_genes, digest, frame
 from motivity._features.activity._motif_sets import FEWEST_GENES, GeneSites, drop_unneeded_sets, name_for_set, store_set
 from motivity._features.activity._stand_ins import abundance_classes, with_stand_ins
-from motivity._numerics.sites import Encoded, Sites, background, decoy_counts, with_decoy_lists
+from motivity._numerics.sites import SITE_MODEL_VERSION, Encoded, Sites, decoy_counts, describe_genes, with_decoy_lists
 from motivity._utils import listing
 from motivity.motifs import Motifs
 from motivity.sequences import Sequences
@@ -43,7 +44,7 @@ def find_sites(
         var = pd.concat([frame(adata.raw.var), var[~var.index.isin(adata.raw.var_names)]])
     sequences = None if sequences is None else resolve_sequences(sequences)
 
-    encoded = Encoded.of(gene_sequences(var, motifs, sequences))
+    encoded = _encode(var, motifs, sequences)
     sites = _scan(var, motifs, sequences, encoded, for_scoring=for_scoring)
     fingerprint = digest(*motifs.table.index, *_fingerprinted(sites), encoded.lengths)
     gene_sites = GeneSites(
@@ -53,6 +54,7 @@ def find_sites(
         fingerprint=fingerprint,
         name=name_for_set(adata, fingerprint, replaced_result),
         sequences="none" if sequences is None else sequences.source,
+        site_model=SITE_MODEL_VERSION,
     )
     drop_unneeded_sets(adata, gene_sites.name, replaced_result, changes)
     store_set(gene_sites, var.index, axes, changes)
@@ -79,7 +81,8 @@ def _scan(
     if sequences is None:
         sites = with_stand_ins(sites, var, motifs)
     else:
-        sites = sites._replace(background=background(encoded), decoys=decoy_counts(encoded))
+        background, composition = describe_genes(encoded)
+        sites = sites._replace(background=background, composition=composition, decoys=decoy_counts(encoded))
     if sites.popularity is not None:
         sites = with_decoy_lists(sites, var.index, abundance_classes(ids))
     return sites
@@ -102,15 +105,32 @@ def _fingerprinted(sites: Sites) -> list[np.ndarray]:
     return arrays
 
 
+def _encode(var: pd.DataFrame, motifs: Motifs, sequences: Sequences | None) -> Encoded:
+    names = _sequence_names(var, motifs, sequences)
+    utrs = _in_order(sequences or {}, names)
+    if sequences is None or not motifs.reads_transcripts:
+        return Encoded.of(utrs)
+    return Encoded.of(utrs, _in_order(sequences.coding, names))
+
+
 def gene_sequences(var: pd.DataFrame, motifs: Motifs, sequences: SequencesLike | None) -> list[str]:
-    """Put the sequences in the order of `var`. A gene without one gets an empty string."""
+    """Put the UTRs in the order of `var`. A gene without one gets an empty string."""
     sequences = None if sequences is None else resolve_sequences(sequences)
+    return _in_order(sequences or {}, _sequence_names(var, motifs, sequences))
+
+
+def _in_order(sequences: Mapping[str, str], names: list[str | None]) -> list[str]:
+    return ["" if name is None else sequences.get(name, "") for name in names]
+
+
+def _sequence_names(var: pd.DataFrame, motifs: Motifs, sequences: Sequences | None) -> list[str | None]:
+    """Return what the sequences call each gene of `var`, if they have it."""
     check_species(var, sequences=sequences, motif_species=motifs.species)
     if sequences is None:
         if motifs.needs_sequences:
             msg = "These motifs are sought in sequences. Pass `sequences`: a species, a path or a mapping."
             raise ValueError(msg)
-        return [""] * len(var)
+        return [None] * len(var)
 
     matches = match_genes(var, sequences.ids)
     n_matched = np.count_nonzero(matches >= 0)
@@ -122,5 +142,5 @@ def gene_sequences(var: pd.DataFrame, motifs: Motifs, sequences: SequencesLike |
             "one species, use one kind of identifier, and that genes are the columns of the data."
         )
         raise ValueError(msg)
-    texts = [*sequences.values(), ""]  # an unmatched gene, at -1, selects the last
-    return [texts[match] for match in matches]
+    names = [*sequences, None]  # an unmatched gene, at -1, selects the last
+    return [names[match] for match in matches]

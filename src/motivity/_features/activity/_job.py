@@ -81,6 +81,7 @@ def _params(ranking: Ranking, gene_sites: GeneSites) -> ResultParams:
         control=ranking.choice,
         motif_set=gene_sites.name,
         sequences=gene_sites.sequences,
+        site_model=gene_sites.site_model,
         package_version=VERSION,
     )
 

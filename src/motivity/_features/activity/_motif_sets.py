@@ -12,10 +12,12 @@ from anndata import AnnData
 
 from motivity._data import (
     BACKGROUND,
+    COMPOSITION,
     COUNTS,
     DECOYS,
     EXPECTATIONS,
     FIRST_MOTIF_SET,
+    FIRST_SITE_MODEL,
     GENE_CHECKS,
     MOTIF_ARRAYS,
     POPULARITY,
@@ -49,6 +51,8 @@ class GeneSites(NamedTuple):
     """The key of the set's record."""
     sequences: str
     """Where the sequences came from."""
+    site_model: int
+    """The version of the model that weighed the sites of seeds, the decoys' included."""
 
     def take(self, genes: np.ndarray) -> "GeneSites":
         """Select genes by position."""
@@ -127,6 +131,7 @@ def store_set(gene_sites: GeneSites, genes: pd.Index, axes: Mapping[Slot, Any], 
         keys=[key for key, array in arrays.items() if array is not None],
         fingerprint=gene_sites.fingerprint,
         sequences=gene_sites.sequences,
+        site_model=gene_sites.site_model,
     )
     if gene_sites.sites.popularity is not None:
         record["largest_share"] = gene_sites.sites.largest_share
@@ -141,6 +146,7 @@ def _arrays(gene_sites: GeneSites, genes: pd.Index) -> dict[str, Any]:
         WEIGHTS: sites.weights,
         EXPECTATIONS: sites.expectations,
         BACKGROUND: sites.background,
+        COMPOSITION: sites.composition,
         DECOYS: sites.decoys,
         GENE_CHECKS: np.column_stack([gene_sites.covered, _checksums(genes, gene_sites.fingerprint)]),
         POPULARITY: sites.popularity,
@@ -187,14 +193,22 @@ def _load(axis: Any, name: str, record: MotifSetRecord) -> GeneSites:
         expectations=np.asarray(stored[EXPECTATIONS]),
         classes=table["class"].to_numpy(),
         background=np.asarray(stored[BACKGROUND]) if BACKGROUND in stored else None,
+        composition=np.asarray(stored[COMPOSITION]) if COMPOSITION in stored else None,
         words=list(table["site"]),
         decoys=in_memory(stored[DECOYS]) if DECOYS in stored else None,
         popularity=np.asarray(stored[POPULARITY]) if POPULARITY in stored else None,
         largest_share=float(record.get("largest_share", 0)),
     )
     covered, _ = np.asarray(stored[GENE_CHECKS]).T
-    sequences = str(record.get("sequences", "unknown"))
-    return GeneSites(table.drop(columns="class"), sites, covered.astype(bool), record["fingerprint"], name, sequences)
+    return GeneSites(
+        table=table.drop(columns="class"),
+        sites=sites,
+        covered=covered.astype(bool),
+        fingerprint=record["fingerprint"],
+        name=name,
+        sequences=str(record.get("sequences", "unknown")),
+        site_model=int(record.get("site_model", FIRST_SITE_MODEL)),
+    )
 
 
 def copy_latest_set(source: AnnData, target: AnnData) -> None:

@@ -30,6 +30,7 @@ from motivity._features.activity._stored_control import Fit
 from motivity._features.activity._streaming import stream
 from motivity._numerics.methods import INTERVAL, METHODS, POSTERIOR
 from motivity._numerics.ranking import Scale
+from motivity._numerics.sites import SITE_MODEL_VERSION
 from motivity._storage import claimed, require_room
 from motivity._utils import choose_method, is_lazy, logger
 from motivity.motifs import Motifs, mirna
@@ -74,6 +75,8 @@ def score_motifs(
         genes = ranking.expression.genes.var_names
         if motifs is None:
             gene_sites = stored_sites(rna, genes)
+            if gene_sites.site_model < SITE_MODEL_VERSION:
+                logger.warning("the stored sites are an earlier model's; pass `sequences` to find them anew")
             drop_unneeded_sets(rna, gene_sites.name, key, changes)
         else:
             gene_sites = find_sites(rna, motifs, sequences, genes, changes, replaced_result=key)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from motivity._numerics.sites import Encoded, Sites, background, decoy_counts, decoy_gene_sets, popularity_doubt
+from motivity._numerics.sites import Encoded, Sites, decoy_counts, decoy_gene_sets, describe_genes, popularity_doubt
 from motivity._resources import tissues
 from motivity._utils import logger
 from motivity.motifs import Motifs
@@ -27,7 +27,7 @@ def with_stand_ins(sites: Sites, var: pd.DataFrame, motifs: Motifs) -> Sites:
     logger.info("no `sequences` given: taking UTR length and composition, but no sites, from the bundled UTRs")
     texts = [*utrs.values(), ""]
     encoded = Encoded.of(texts[match] for match in matches)
-    features = background(encoded)
+    features = describe_genes(encoded).background
     features[~known] = features[known].mean(axis=0, dtype=float)
     return sites._replace(background=features, decoys=decoy_counts(encoded))
 

@@ -3,10 +3,20 @@
 from motivity._numerics.sites._automaton import MATCH, MAX_STATES, TooManyStatesError, build_automaton, set_bits
 from motivity._numerics.sites._automaton_counts import AutomatonScanner
 from motivity._numerics.sites._automaton_expectations import automaton_expectations
-from motivity._numerics.sites._background import BASE_COUNTS, DECOY_WEIGHTS, FOURMER_COUNTS, N_DECOYS, background
+from motivity._numerics.sites._background import (
+    BASE_COUNTS,
+    CODON_COUNTS,
+    DECOY_WEIGHTS,
+    FOURMER_COUNTS,
+    N_DECOYS,
+    WEIGHTED_FOURMERS,
+    describe_genes,
+)
+from motivity._numerics.sites._context import SITE_LENGTH
 from motivity._numerics.sites._decoys import decoy_counts, decoy_gene_sets, decoy_kinds, decoy_sites, with_decoy_lists
 from motivity._numerics.sites._encoded import (
     BASES,
+    CODON_LENGTH,
     MASKED,
     Encoded,
     all_kmers,
@@ -23,12 +33,15 @@ from motivity._numerics.sites._popularity import (
     removed_shares,
     without_gain,
 )
-from motivity._numerics.sites._seed_sites import CORE_LENGTH, SITE_LENGTH, SeedIndex, SiteType, seed_site
+from motivity._numerics.sites._seed_sites import CORE_LENGTH, SeedIndex, SiteType, seed_site
+from motivity._numerics.sites._site_model import SITE_MODEL_VERSION, SiteModel
 from motivity._numerics.sites._sites import Sites, are_listed, listed_expectations
 
 __all__ = [
     "BASES",
     "BASE_COUNTS",
+    "CODON_COUNTS",
+    "CODON_LENGTH",
     "CORE_LENGTH",
     "DECOY_WEIGHTS",
     "FOURMER_COUNTS",
@@ -37,18 +50,20 @@ __all__ = [
     "MAX_STATES",
     "N_DECOYS",
     "SITE_LENGTH",
+    "SITE_MODEL_VERSION",
+    "WEIGHTED_FOURMERS",
     "AutomatonScanner",
     "CountingRule",
     "Encoded",
     "KmerClasses",
     "SeedIndex",
+    "SiteModel",
     "SiteType",
     "Sites",
     "TooManyStatesError",
     "all_kmers",
     "are_listed",
     "automaton_expectations",
-    "background",
     "build_automaton",
     "classify_kmers",
     "count_all_kmers",
@@ -58,6 +73,7 @@ __all__ = [
     "decoy_gene_sets",
     "decoy_kinds",
     "decoy_sites",
+    "describe_genes",
     "kmer_codes",
     "kmer_expectations",
     "kmer_letters",

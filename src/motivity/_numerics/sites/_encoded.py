@@ -13,6 +13,7 @@ from motivity._utils import kernel
 BASES = "ACGT"
 MASKED = 4
 """The code of every letter but A, C, G and T."""
+CODON_LENGTH = 3
 
 _CODES = bytes(BASES.index(chr(byte)) if chr(byte) in BASES else MASKED for byte in range(256))
 
@@ -23,21 +24,24 @@ class Encoded:
 
     codes: np.ndarray
     offsets: np.ndarray
+    coding: "Encoded | None" = None
+    """The coding sequences that precede the same genes' UTRs. Only the sites of seeds are sought there."""
 
     @classmethod
-    def of(cls, sequences: Iterable[str]) -> Self:
+    def of(cls, sequences: Iterable[str], coding: Iterable[str] | None = None) -> Self:
         """Encode upper-case DNA."""
         sequences = list(sequences)
         letters = bytearray("".join(sequences), "ascii", errors="replace")
         codes = np.frombuffer(letters.translate(_CODES), np.uint8)
         offsets = np.cumsum([0, *map(len, sequences)])
-        return cls(codes, offsets)
+        return cls(codes, offsets, None if coding is None else cls.of(coding))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def __getitem__(self, genes: slice) -> Self:
-        return type(self)(self.codes, self.offsets[genes.start : genes.stop + 1])
+        coding = None if self.coding is None else self.coding[genes]
+        return type(self)(self.codes, self.offsets[genes.start : genes.stop + 1], coding)
 
     @cached_property
     def composition(self) -> np.ndarray:
@@ -51,7 +55,11 @@ class Encoded:
 
     def kmer_counts(self, k: int) -> np.ndarray:
         """Count every k-mer, overlapping occurrences included: genes × 4**k, in alphabetical order."""
-        return _count_overlapping(self.codes, self.offsets, k)
+        return _count_kmers(self.codes, self.offsets, k, step=1)
+
+    def codon_counts(self) -> np.ndarray:
+        """Count the triplets in the frame of the first base: genes × 64, in alphabetical order."""
+        return _count_kmers(self.codes, self.offsets, CODON_LENGTH, step=CODON_LENGTH)
 
 
 @kernel
@@ -70,10 +78,10 @@ def kmer_codes(sequence: np.ndarray, k: int) -> np.ndarray:
 
 
 @kernel
-def _count_overlapping(codes: np.ndarray, offsets: np.ndarray, k: int) -> np.ndarray:
+def _count_kmers(codes: np.ndarray, offsets: np.ndarray, k: int, step: int) -> np.ndarray:
     counts = np.zeros((len(offsets) - 1, 1 << (2 * k)), np.int32)
     for gene in range(len(counts)):
-        for kmer in kmer_codes(codes[offsets[gene] : offsets[gene + 1]], k):
+        for kmer in kmer_codes(codes[offsets[gene] : offsets[gene + 1]], k)[::step]:
             if kmer >= 0:
                 counts[gene, kmer] += 1
     return counts

@@ -1,21 +1,18 @@
-"""The types of a miRNA's sites, and their strength in a UTR: each site's type times its context, summed.
-
-The constants were fitted to two sets of transfections and to tumours with measured miRNA; docs/model.md shows how
-each set's fit does on the others.
-"""
+"""The types of a miRNA's sites, and their strength in a transcript: each site's type times its context, summed."""
 
 from enum import IntEnum
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from motivity._numerics.sites._encoded import MASKED, Encoded, kmer_codes, kmer_indices, reverse_complement
-from motivity._utils import exp, inlined, kernel, log32
+from motivity._numerics.sites._context import OVERHANG, PADDING, SITE_LENGTH, Context, context_factors, joined
+from motivity._numerics.sites._encoded import BASES, MASKED, Encoded, kmer_codes, reverse_complement
+from motivity._numerics.sites._site_model import SiteModel, base_scores
+from motivity._utils import kernel
 
 CORE_LENGTH = 6
 """Every canonical site has a core that pairs with the miRNA's positions 2-7."""
-SITE_LENGTH = 8
-"""The core, the base before it (opposite position 8), and the base after it (opposite position 1)."""
 
 
 class SiteType(IntEnum):
@@ -39,151 +36,146 @@ def seed_site(mirna: str) -> str:
     return reverse_complement(mirna[1:8])
 
 
-_STRENGTHS = {
-    SiteType.SIX_MER: 0.155,
-    SiteType.SEVEN_MER_A1: 0.39,
-    SiteType.SEVEN_MER_M8: 0.46,
-    SiteType.EIGHT_MER: 1.0,
-}
-_CORE_STRENGTHS = np.array(
-    [[_STRENGTHS[SiteType.of(has_m8=has_m8, has_a1=has_a1)] for has_a1 in (False, True)] for has_m8 in (False, True)]
-)
-"""The same for the kernel, by `has_m8` and `has_a1`."""
-_SHIFTED_STRENGTH = 0.085
-"""Of a 6-mer that is shifted by one base from the core."""
-
-# The coefficients of the log context.
-_FROM_STOP = -0.475
-_FROM_END = -0.14
-_NEAR_AU = 1.2
-_U_OVER_G = 1.5
-_SITE_AND_FLANK_AU = -4.0
-_UTR_A = -3.6
-
-# The scales of its terms, in bases.
-_DISTANCE_UNIT = 500
-_NEAR = 3
-_FLANK = 10
-_WIDE = 20
-
 _MOST_PER_GENE = 4.0
-"""A sponge or a simple repeat must not outweigh all other targets."""
+"""A gene's sites saturate towards this, so that a sponge or a simple repeat cannot outweigh all other targets."""
 
-_A = 0
-_G = 2
-_T = 3
+_A = BASES.index("A")
+_N_CODES = MASKED + 1
+_N_WINDOWS = _N_CODES**SITE_LENGTH
+"""A window is the eight bases that a site would take. It may have masked ones, as at the end of a sequence."""
 
-# The roles in which a 6-mer starts a site: opposite positions 2-7, positions 3-8, or positions 2-6 with an A after.
-_CORE = 0
-_TO_EIGHT = 1
-_FROM_A1 = 2
-_N_ROLES = 3
+# Places in a window, by the position of the miRNA that they face.
+_OPPOSITE_8 = 0
+_OPPOSITE_7 = 1
+_OPPOSITE_2 = 6
+_OPPOSITE_1 = 7
+
+_COMPOSITION_K = 4
+
+
+class _Windows(NamedTuple):
+    """For each window, the motifs that it is a site of."""
+
+    starts: np.ndarray
+    """Where each window's entries begin in the next two arrays."""
+    motifs: np.ndarray
+    strengths: np.ndarray
+
+    @classmethod
+    def of(cls, windows: np.ndarray, strengths: np.ndarray) -> Self:
+        """Index motifs × candidates × bases, leaving out the candidates whose strength is zero."""
+        motifs, _ = np.nonzero(strengths)
+        is_site = strengths > 0
+        codes = np.ravel_multi_index(tuple(windows[is_site].T), (_N_CODES,) * SITE_LENGTH)
+        order = np.argsort(codes, kind="stable")
+        starts = np.bincount(codes + 1, minlength=_N_WINDOWS + 1).cumsum(dtype=np.uint32)
+        return cls(starts, motifs[order].astype(np.uint32), strengths[is_site][order].astype(np.float32))
+
+
+class Strengths(NamedTuple):
+    """What a scan of transcripts finds."""
+
+    weights: np.ndarray
+    """Genes × motifs."""
+    composition: np.ndarray
+    """Genes × 4-mers, each counted by the context of a site around it. Any seed's weight follows these in part."""
 
 
 class SeedIndex(NamedTuple):
-    """For each 6-mer, the motifs in which it plays one of the three roles."""
+    """The sites of some seeds, in the UTR and in the coding sequence."""
 
-    starts: np.ndarray
-    """Where each 6-mer's entries begin in the next three arrays."""
-    motifs: np.ndarray
-    roles: np.ndarray
-    extending_bases: np.ndarray
-    """The neighbouring base that would make a longer match of it."""
+    in_utr: _Windows
+    in_coding: _Windows
+    context: Context
     n_motifs: int
 
     @classmethod
-    def of(cls, sites: np.ndarray) -> Self:
+    def of(cls, sites: np.ndarray, model: SiteModel | None = None) -> Self:
         """Index motifs × 7 base codes, opposite positions 8 to 2."""
-        n_motifs = len(sites)
-        cores = kmer_indices(sites[:, 1:])
-        to_eight = kmer_indices(sites[:, :-1])
-        from_a1 = 4 * kmer_indices(sites[:, 2:]) + _A
-        sixmers = np.concatenate([cores, to_eight, from_a1])
-        # In the same order of roles, the bases opposite positions 8, 2 and 7.
-        extending_bases = np.concatenate([sites[:, 0], sites[:, -1], sites[:, 1]])
-        order = np.argsort(sixmers, kind="stable")
-        roles, motifs = np.divmod(order, n_motifs)
-        starts = np.searchsorted(sixmers[order], np.arange(4**CORE_LENGTH + 1))
-        return cls(starts, motifs.astype(np.uint32), roles.astype(np.uint8), extending_bases[order], n_motifs)
+        model = model or SiteModel()
+        eight_mers = np.pad(sites, ((0, 0), (0, 1)), constant_values=_A)[:, None]
 
-    def weigh(self, sequences: Encoded) -> np.ndarray:
-        """Return dense genes × motifs weights."""
-        return _weigh(sequences.codes, sequences.offsets, self)
+        cores = _with_any_bases(eight_mers, _OPPOSITE_8, _OPPOSITE_1)
+        has_m8 = (cores == eight_mers)[..., _OPPOSITE_8]
+        has_a1 = (cores == eight_mers)[..., _OPPOSITE_1]
+        of_cores = _core_strengths(cores, has_m8, has_a1, model)
+
+        # A shifted match that extends holds a core, and is counted as that.
+        offset = _with_any_bases(eight_mers, _OPPOSITE_2, _OPPOSITE_1)
+        of_offset = np.exp(model.offset_six_mer) * (offset != eight_mers)[..., _OPPOSITE_2]
+        five_mers = _with_any_bases(eight_mers, _OPPOSITE_8, _OPPOSITE_7)
+        of_five_mers = np.exp(model.five_mer_a1) * (five_mers != eight_mers)[..., _OPPOSITE_7]
+
+        in_utr = _Windows.of(np.hstack([cores, offset, five_mers]), np.hstack([of_cores, of_offset, of_five_mers]))
+        # Ribosomes sweep the coding sequence, and leave little to a match of six bases.
+        in_coding = _Windows.of(cores, of_cores * (has_m8 | has_a1))
+        return cls(in_utr, in_coding, Context.of(model), len(sites))
+
+    def scan(self, sequences: Encoded) -> Strengths:
+        """Weigh the sites of each gene, in its coding sequence too if it has one."""
+        coding = sequences.coding or Encoded.of([""] * len(sequences))
+        return Strengths(*_scan(sequences.codes, sequences.offsets, coding.codes, coding.offsets, self))
 
 
-@inlined
-def _flank_mean(running: np.ndarray, start: int, width: int) -> np.float32:
-    """Return the mean over `width` bases on each side of the site that begins at `start`."""
-    left = np.uint64(start + _WIDE)
-    right = np.uint64(start + _WIDE + SITE_LENGTH)
-    total = running[left] - running[left - np.uint64(width)] + running[right + np.uint64(width)] - running[right]
-    return total * np.float32(0.5 / width)
+def _with_any_bases(eight_mers: np.ndarray, *places: int) -> np.ndarray:
+    """Return motifs × candidates × bases: each 8mer with every choice of bases at some places."""
+    choices = np.array(list(product(range(_N_CODES), repeat=len(places))))
+    windows = eight_mers.repeat(len(choices), axis=1)
+    windows[..., places] = choices
+    return windows
 
 
-@kernel
-def _contexts(bases: np.ndarray) -> np.ndarray:
-    """Return the context's factor for a site that starts at each base. Masked bases and the ends count as neutral."""
-    n = len(bases)
-    # Running sums of (A or U) - 1/2 and of U - G, padded at both ends.
-    n_padded = n + 2 * _WIDE + SITE_LENGTH + 1
-    au = np.zeros(n_padded, np.float32)
-    ug = np.zeros(n_padded, np.float32)
-    twice_au = 0
-    u_over_g = 0
-    n_a = 0
-    n_unmasked = 0
-    for position in range(n + _WIDE + SITE_LENGTH):
-        base = bases[position] if position < n else MASKED
-        twice_au += 2 * ((base == _A) | (base == _T)) - (base != MASKED)
-        u_over_g += int(base == _T) - int(base == _G)
-        n_a += base == _A
-        n_unmasked += base != MASKED
-        au[position + _WIDE + 1] = 0.5 * twice_au
-        ug[position + _WIDE + 1] = u_over_g
-    contexts = np.empty(n, np.float32)
-    of_utr = _UTR_A * (n_a / max(n_unmasked, 1) - 0.25)
-    # Each term has a loop of its own, so that it is vectorised.
-    for start in range(n):
-        contexts[start] = _FROM_STOP * log32(1 + start * (1 / _DISTANCE_UNIT))
-    for start in range(n):
-        contexts[start] += _FROM_END * log32(1 + max(n - start - SITE_LENGTH, 0) * (1 / _DISTANCE_UNIT))
-    for start in range(n):
-        in_site = (au[start + _WIDE + SITE_LENGTH] - au[start + _WIDE]) / SITE_LENGTH
-        local = _NEAR_AU * _flank_mean(au, start, _NEAR) + _U_OVER_G * _flank_mean(ug, start, _WIDE)
-        contexts[start] += of_utr + local + _SITE_AND_FLANK_AU * in_site * _flank_mean(au, start, _FLANK)
-    for start in range(n):
-        contexts[start] = exp(contexts[start])
-    return contexts
+def _core_strengths(cores: np.ndarray, has_m8: np.ndarray, has_a1: np.ndarray, model: SiteModel) -> np.ndarray:
+    logs = np.select([has_m8 & has_a1, has_m8, has_a1], [0, model.seven_mer_m8, model.seven_mer_a1], model.six_mer)
+    logs += np.where(has_m8, 0, base_scores(model.unpaired_m8)[0, cores[..., _OPPOSITE_8]])
+    # The A is scored by the type, so here it stands for the average of the other three.
+    instead_of_a1 = base_scores((sum(model.instead_of_a1) / 3, *model.instead_of_a1))
+    logs += instead_of_a1[0, cores[..., _OPPOSITE_1]]
+    return np.exp(logs)
 
 
 @kernel
-def _weigh(codes: np.ndarray, offsets: np.ndarray, index: SeedIndex) -> np.ndarray:
-    weights = np.zeros((len(offsets) - 1, index.n_motifs), np.float32)
-    strengths = np.zeros((_N_ROLES, 2), np.float32)  # by role, and by whether the match extends
-    neighbours = np.empty(_N_ROLES, np.uint8)
-    for gene in range(len(weights)):
-        bases = codes[offsets[gene] : offsets[gene + 1]]
+def _scan(
+    utrs: np.ndarray, utr_offsets: np.ndarray, coding: np.ndarray, coding_offsets: np.ndarray, index: SeedIndex
+) -> tuple[np.ndarray, np.ndarray]:
+    n_genes = len(utr_offsets) - 1
+    weights = np.zeros((n_genes, index.n_motifs), np.float32)
+    composition = np.zeros((n_genes, len(BASES) ** _COMPOSITION_K), np.float32)
+    for gene in range(n_genes):
+        utr = utrs[utr_offsets[gene] : utr_offsets[gene + 1]]
+        n_coding = coding_offsets[gene + 1] - coding_offsets[gene]
+        bases = joined(coding[coding_offsets[gene] : coding_offsets[gene + 1]], utr)
+        factors = context_factors(bases, n_coding, index.context)
+        windows = _window_codes(bases[PADDING - OVERHANG :], len(factors))
+
         sums = weights[gene]
-        contexts = _contexts(bases)
-        for start, sixmer in enumerate(kmer_codes(bases, CORE_LENGTH)):
-            if sixmer < 0:
-                continue
-            before = bases[start - 1] if start > 0 else MASKED
-            after = bases[start + CORE_LENGTH] if start + CORE_LENGTH < len(bases) else MASKED
-            neighbours[_CORE] = before
-            neighbours[_TO_EIGHT] = after
-            neighbours[_FROM_A1] = before
-            context = contexts[max(start - 1, 0)]
-            has_a1 = np.uint8(after == _A)
-            strengths[_CORE, 0] = context * _CORE_STRENGTHS[0, has_a1]
-            strengths[_CORE, 1] = context * _CORE_STRENGTHS[1, has_a1]
-            # A shifted 6-mer that extends holds a core, and is counted as that.
-            strengths[_TO_EIGHT, 0] = _SHIFTED_STRENGTH * contexts[start]
-            strengths[_FROM_A1, 0] = _SHIFTED_STRENGTH * contexts[max(start - 2, 0)]
-            for entry in range(np.uint64(index.starts[sixmer]), np.uint64(index.starts[sixmer + 1])):
-                role = index.roles[entry]
-                extends = np.uint8(neighbours[role] == index.extending_bases[entry])
-                sums[index.motifs[entry]] += strengths[role, extends]
+        _add_sites(sums, windows[:n_coding], factors[:n_coding], index.in_coding)
+        _add_sites(sums, windows[n_coding:], factors[n_coding:], index.in_utr)
         for motif in range(len(sums)):
-            sums[motif] = min(sums[motif], np.float32(_MOST_PER_GENE))
-    return weights
+            sums[motif] /= np.float32(1) + sums[motif] * np.float32(1 / _MOST_PER_GENE)
+
+        # The 4-mer in the middle of a site starts `OVERHANG` bases into it.
+        kmers = kmer_codes(bases[PADDING : len(bases) - PADDING], _COMPOSITION_K)
+        for start in range(len(kmers)):
+            if kmers[start] >= 0:
+                composition[gene, np.uint32(kmers[start])] += factors[start]
+    return weights, composition
+
+
+@kernel
+def _window_codes(bases: np.ndarray, n_windows: int) -> np.ndarray:
+    codes = np.empty(n_windows, np.uint32)
+    for start in range(n_windows):
+        code = np.uint32(0)
+        for offset in range(SITE_LENGTH):
+            code = np.uint32(code * _N_CODES + bases[start + offset])
+        codes[start] = code
+    return codes
+
+
+@kernel
+def _add_sites(sums: np.ndarray, windows: np.ndarray, factors: np.ndarray, index: _Windows) -> None:
+    for start in range(len(windows)):
+        window = windows[start]
+        for entry in range(index.starts[window], index.starts[np.uint32(window + 1)]):
+            sums[index.motifs[entry]] += index.strengths[entry] * factors[start]

@@ -24,6 +24,8 @@ class Sites(NamedTuple):
     """Each motif's column of `expectations`."""
     background: np.ndarray | None = None
     """Genes × features of the sequences, where there are any; see `motivity._numerics.sites._background`."""
+    composition: np.ndarray | None = None
+    """Genes × features of whole transcripts, for motifs whose weights come from those; see the same module."""
     words: Sequence[str] = ()
     """The motif table's `site` column."""
     decoys: sparse.csr_matrix | None = None

@@ -25,7 +25,7 @@ from motivity._numerics.stats._deviates import (
     robust_scores,
 )
 from motivity._numerics.stats._set_null import OUTLIER, SetNull
-from motivity._numerics.stats._simulation import Noise, draw_activities, draw_counts, lay_out_cells
+from motivity._numerics.stats._simulation import Noise, draw_activities, draw_counts, lay_out_cells, planted_sites
 from motivity._numerics.stats._summaries import (
     GroupSums,
     WeightedSums,
@@ -65,6 +65,7 @@ __all__ = [
     "null_variances",
     "partial_correlation",
     "permute_names",
+    "planted_sites",
     "robust_scores",
     "sample_pvalues",
     "standardised",

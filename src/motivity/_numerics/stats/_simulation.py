@@ -43,6 +43,16 @@ def draw_activities(
     return activities
 
 
+def planted_sites(counts: np.ndarray, strengths: np.ndarray | None) -> np.ndarray:
+    """Return genes × motifs: the repression by a unit of activity, which is 1 on average for a gene with one site."""
+    if strengths is None:
+        return np.minimum(counts, _MOST_SITES).astype(float)
+    has_one_site = counts == 1
+    n_genes = has_one_site.sum(axis=0)
+    of_one_site = np.sum(strengths * has_one_site, axis=0) / np.maximum(n_genes, 1)
+    return strengths / np.where(n_genes > 0, of_one_site, 1)
+
+
 def draw_counts(
     activities: np.ndarray, sites: np.ndarray, donors: np.ndarray, depth: float, noise: Noise, rng: np.random.Generator
 ) -> sparse.csr_matrix:
@@ -50,14 +60,13 @@ def draw_counts(
     n_genes = len(sites)
     n_cells = len(donors)
     n_donors = donors.max() + 1
-    capped_sites = np.minimum(sites, _MOST_SITES).astype(float)
     log_abundances = rng.normal(0, _ABUNDANCE_SD, n_genes)
     donor_profiles = log_abundances + rng.normal(0, noise.donor, (n_donors, n_genes))
     depths = depth * rng.lognormal(0, _DEPTH_SD, (n_cells, 1))
 
     def draw_block(task: tuple[slice, np.random.Generator]) -> sparse.csr_matrix:
         cells, block_rng = task
-        log_rates = donor_profiles[donors[cells]] - activities[cells] @ capped_sites.T
+        log_rates = donor_profiles[donors[cells]] - activities[cells] @ sites.T
         if noise.cell:
             log_rates += block_rng.normal(0, noise.cell, log_rates.shape)
         rates = np.exp(log_rates - log_rates.max(axis=1, keepdims=True))

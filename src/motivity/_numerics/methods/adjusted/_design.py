@@ -9,8 +9,12 @@ from motivity._numerics.methods.adjusted._gene_laws import OBS_FOR_HALF, GeneLaw
 from motivity._numerics.ranking import Control, Moments
 from motivity._numerics.sites import (
     BASE_COUNTS,
+    CODON_COUNTS,
+    CODON_LENGTH,
     FOURMER_COUNTS,
+    WEIGHTED_FOURMERS,
     Sites,
+    all_kmers,
     popularity_doubt,
     popularity_terms,
     removed_shares,
@@ -35,6 +39,12 @@ _MOST_COMPONENTS = 48
 # Directions with a smaller sum of squares, relative to that of the weights, are rounding errors.
 _LEAST_FIXED_SQUARES = 1e-9
 _LEAST_COMPONENT_SQUARES = 1e-6
+
+_PRIOR_CODONS = 50
+"""Codon usage is shrunk towards an even one, as if each gene had this many more."""
+_CODON_SCALE = 300
+"""With this, the leading components of codon usage spread about as much as those of the weighted 4-mers."""
+_GC_PER_CODON = np.array([codon.count("G") + codon.count("C") for codon in all_kmers(CODON_LENGTH)])
 
 _C_AND_G = slice(1, 3)
 """Among the counts of A, C, G and T."""
@@ -155,6 +165,8 @@ def _covariates(control: Control, sites: Sites, usable: np.ndarray, weights: np.
         columns += list(popularity.T)
     if sites.background is not None:
         columns += _length_and_gc(sites.background[usable, BASE_COUNTS])
+    if sites.composition is not None:
+        columns += _coding_length_and_gc(sites.composition[usable, CODON_COUNTS])
     fixed, _ = _leading(
         np.column_stack(columns) * weights, _LEAST_FIXED_SQUARES * weight_squares, n_genes // _GENES_PER_FIXED_EFFECT
     )
@@ -162,8 +174,7 @@ def _covariates(control: Control, sites: Sites, usable: np.ndarray, weights: np.
     components = np.empty((n_genes, 0))
     component_squares = np.empty(0)
     if sites.background is not None:
-        scales = _per_length(sites.background)[usable, None] * weights
-        composition = sites.background[usable, FOURMER_COUNTS] * scales
+        composition = _composition(sites.background, sites.composition, usable) * weights
         composition -= fixed @ (fixed.T @ composition)
         n_components = min(_MOST_COMPONENTS, n_genes // _GENES_PER_COMPONENT)
         components, component_squares = _leading(composition, _LEAST_COMPONENT_SQUARES * weight_squares, n_components)
@@ -198,6 +209,26 @@ def _length_and_gc(base_counts: np.ndarray) -> list[np.ndarray]:
     log_kilobases = np.log(lengths / 1000)
     gc_share = bases[:, _C_AND_G].sum(axis=1) / lengths
     return [log_kilobases, log_kilobases**2, gc_share - 0.5]
+
+
+def _coding_length_and_gc(codon_counts: np.ndarray) -> list[np.ndarray]:
+    """Return whether a gene has a coding sequence and, if so, the log of its length and its GC share less a half."""
+    codons = codon_counts.astype(float)
+    n_codons = codons.sum(axis=1)
+    is_known = n_codons > 0
+    lengths = CODON_LENGTH * np.maximum(n_codons, 1)
+    gc_share = codons @ _GC_PER_CODON / lengths
+    return [is_known, is_known * np.log(lengths / 1000), is_known * (gc_share - 0.5)]
+
+
+def _composition(background: np.ndarray, of_transcripts: np.ndarray | None, usable: np.ndarray) -> np.ndarray:
+    """Return what any motif's predictor follows in part: 4-mers, counted as its sites are. Transcripts add codons."""
+    if of_transcripts is None:
+        return background[usable, FOURMER_COUNTS] * _per_length(background)[usable, None]
+    codons = of_transcripts[usable, CODON_COUNTS].astype(float)
+    n_codons = codons.sum(axis=1, keepdims=True)
+    codon_usage = (codons - codons.mean(axis=1, keepdims=True)) / (n_codons + _PRIOR_CODONS)
+    return np.hstack([of_transcripts[usable, WEIGHTED_FOURMERS], _CODON_SCALE * codon_usage])
 
 
 def _per_length(background: np.ndarray) -> np.ndarray:

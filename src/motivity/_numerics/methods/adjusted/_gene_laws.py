@@ -10,7 +10,7 @@ OBS_FOR_HALF = 10
 """With this many observations, a gene's own estimate counts for as much as that of typical genes."""
 
 # The variance and the mean absolute value of the standard logistic law.
-_LOGISTIC_VARIANCE = np.pi**2 / 3
+LOGISTIC_VARIANCE = np.pi**2 / 3
 _LOGISTIC_MAGNITUDE = 2 * np.log(2)
 _LARGEST_JUMP = 2
 """In typical jumps. A larger estimate comes from a control that happened to miss the gene."""
@@ -44,8 +44,8 @@ def fit_gene_laws(
     mean_squares = variances + centres**2
 
     # Rank scores have logistic tails of at most unit scale. More variance than that moves a gene's scores as a whole.
-    heavy_variances = np.minimum(variances, _LOGISTIC_VARIANCE)
-    steps = np.sqrt(heavy_variances / _LOGISTIC_VARIANCE)
+    heavy_variances = np.minimum(variances, LOGISTIC_VARIANCE)
+    steps = np.sqrt(heavy_variances / LOGISTIC_VARIANCE)
     mean_magnitudes = np.sqrt(variances - heavy_variances + (_LOGISTIC_MAGNITUDE * steps) ** 2)
 
     # A gene whose control is zero scores 0, or jumps by J with probability p. Poisson jumps with a share 1 - 2p of

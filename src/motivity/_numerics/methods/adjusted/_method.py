@@ -9,13 +9,14 @@ Response (`_response`)
 Weights (`_design`)
     d is the gene's noise, and s how well it shows a change. Each gene's equation is divided by d.
 Covariates (`_design`)
-    F holds fixed effects: UTR length, GC share and the patterns of sequencing depth. Z holds components of 4-mer
-    composition, which are random effects.
+    F holds fixed effects: lengths, GC share and the patterns of sequencing depth. Z holds components of 4-mer
+    and codon composition, which are random effects.
 Predictor (`_predictors`)
     W is the strength of the motif's sites in the gene.
 Posterior (`_posterior`)
     The effect β has a normal prior that is worth one gene. σ is plugged in, so the posterior is normal too. The
-    activity is its two-sided tail at zero, after `_tails` has allowed for sums that a few genes or reads carry.
+    activity is its two-sided tail at zero, after `_tails` has allowed for sums that a few genes or reads carry. For
+    contrasts, `_extremity` sharpens that test.
 
 `_regression` takes these steps in order, and `_joint` fits all motifs at once if asked. `_product` only makes the
 matrix products fast. `_model` has the same regression for PyMC and for predictive checks.

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from motivity._numerics.methods._activity_scale import activity_of
+from motivity._numerics.methods.adjusted._extremity import Extremity, gains
 from motivity._numerics.methods.adjusted._predictors import SitePredictors, Statistics
 from motivity._numerics.methods.adjusted._tails import faded
 from motivity._utils import kernel, log32
@@ -46,6 +47,7 @@ def summarise(
     residual_squares: np.ndarray,
     residual_freedom: int,
     step_ratios: np.ndarray,
+    extremity: Extremity | None,
 ) -> Posterior:
     """Plug in each observation's noise variance, and test each effect.
 
@@ -54,11 +56,16 @@ def summarise(
     mean, precision, n_fitted, jointly_explained = estimates
     noise = noise * residual_freedom / max(residual_freedom - n_fitted, 1)
     z, sd = _standardise(mean, precision, noise, jointly_explained, residual_squares, 1 / residual_freedom)
+    tested_mean = mean
+    if extremity is not None:
+        gain = gains(z, extremity)
+        tested_mean = mean * gain
+        z *= gain
     corrected_z = predictors.tails(z, step_ratios, noise_freedom)
     # The two arrays of deviates are overwritten, which saves allocating two more.
     activity = corrected_z
     log_bf = z
-    _weigh_evidence(mean, sd, precision, predictors.prior, activity, log_bf)
+    _weigh_evidence(tested_mean, sd, precision, predictors.prior, activity, log_bf)
     return Posterior(activity, mean, sd, log_bf)
 
 

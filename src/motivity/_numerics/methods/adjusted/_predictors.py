@@ -23,7 +23,9 @@ class Statistics(NamedTuple):
 class SitePredictors:
     """The columns x of `diag(scales) @ strengths`, and their sums that do not depend on the observation."""
 
-    def __init__(self, strengths: Block, scales: np.ndarray, design: Design, centres: Block) -> None:
+    def __init__(
+        self, strengths: Block, scales: np.ndarray, design: Design, centres: Block, *, is_skewed: bool
+    ) -> None:
         self.strengths = halve_precision(strengths)
         """Genes × motifs: W, rounded to three digits for speed. It is left behind when this is pickled."""
         self.scales = scales
@@ -31,7 +33,7 @@ class SitePredictors:
         """x'x."""
         self.prior = np.where(self.squares > 0, self.squares / np.float32(design.n_genes), 1)
         """The prior's precision in units of the noise. It has unit information: it is worth one gene."""
-        self.tails = Tails(self.strengths, scales, design.laws)
+        self.tails = Tails(self.strengths, scales, design.laws, is_skewed=is_skewed)
 
         # This product divides its argument by each gene's noise, as rank scores need. The basis has been divided.
         self.times_predictors = Product(self.strengths, scales * design.inverse_sds, packed=True)

@@ -15,17 +15,19 @@ The posterior of β has the precision (information + prior) / σ², and the mean
 motifs together cost one sparse product, x'y, for each observation.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from motivity._numerics.methods._base import Inputs
 from motivity._numerics.methods.adjusted._design import Design
+from motivity._numerics.methods.adjusted._extremity import Extremity
 from motivity._numerics.methods.adjusted._joint import Joint, check_joint_size
 from motivity._numerics.methods.adjusted._posterior import Estimates, Posterior, summarise
 from motivity._numerics.methods.adjusted._predictors import SitePredictors, Statistics
 from motivity._numerics.methods.adjusted._response import Response, ResponseFitter
-from motivity._numerics.sites import DECOY_WEIGHTS, popularity_doubt, without_gain
+from motivity._numerics.sites import DECOY_WEIGHTS, are_listed, popularity_doubt, without_gain
 from motivity._numerics.stats import huber_variance
 from motivity._storage import Block
 
@@ -47,6 +49,8 @@ class NullFit(NamedTuple):
     noise: np.ndarray
     """Each observation's σ²."""
     decoys: Statistics | None
+    extremity: "tuple[NullFit, np.ndarray] | None" = None
+    """For contrasts, the same fit of their extremities, and whether each may use it."""
 
 
 class PlainRegression(NamedTuple):
@@ -72,8 +76,10 @@ class Regression:
         self._design = design
         self._responses = ResponseFitter(inputs, design)
         centres = self._responses.centres
+        self._tests_extremity = not joint and _suits_extremity(inputs, design)
+        predictors_of = partial(SitePredictors, design=design, centres=centres, is_skewed=self._tests_extremity)
 
-        self._motifs = SitePredictors(*design.predictors(sites), design, centres)
+        self._motifs = predictors_of(*design.predictors(sites))
         self._joint = Joint(self._motifs, design.basis) if joint else None
         self._doubt = popularity_doubt(sites)
         popularity_removed = design.popularity_removed.astype(np.float32)
@@ -82,7 +88,7 @@ class Regression:
         self._decoys = None
         self._is_free_decoy = np.zeros(0, bool)
         if sites.background is not None:
-            self._decoys = SitePredictors(Block.of(sites.background[:, DECOY_WEIGHTS]), design.weights, design, centres)
+            self._decoys = predictors_of(Block.of(sites.background[:, DECOY_WEIGHTS]), design.weights)
             explained = np.sum(self._decoys.loadings**2, axis=0)
             self._is_free_decoy = explained < _MOST_EXPLAINED * self._decoys.squares
         n_free_decoys = np.count_nonzero(self._is_free_decoy)
@@ -97,7 +103,13 @@ class Regression:
 
     def fit_null(self, ranks: Block) -> NullFit:
         """Fit the covariates, and measure the noise."""
-        response = self._responses(ranks)
+        fit = self._with_noise(self._responses(ranks))
+        if not self._tests_extremity:
+            return fit
+        response, is_usable = self._responses.extremity(fit.response)
+        return fit._replace(extremity=(self._with_noise(response), is_usable))
+
+    def _with_noise(self, response: Response) -> NullFit:
         decoys = None if self._decoys is None else self._decoys.statistics(response)
         noise = response.residual_variance
         if decoys is not None and self._decoys_set_noise:
@@ -171,4 +183,17 @@ class Regression:
             residual_squares=fit.response.residual_squares,
             residual_freedom=residual_freedom,
             step_ratios=fit.response.steps / np.sqrt(fit.noise) * self._design.noise_per_step,
+            extremity=None if fit.extremity is None else _extremity_of(predictors, *fit.extremity),
         )
+
+
+def _suits_extremity(inputs: Inputs, design: Design) -> bool:
+    """Tell whether the decoys can vouch for that test. Listed genes may share their noisiness, and decoys do not."""
+    is_sought_in_sequences = inputs.sites.background is not None and not are_listed(inputs.sites)
+    return inputs.control.scale == "fold_change" and is_sought_in_sequences and design.n_genes >= _PANEL_GENES
+
+
+def _extremity_of(predictors: SitePredictors, fit: NullFit, is_usable: np.ndarray) -> Extremity:
+    score, information = predictors.statistics(fit.response)
+    # A score is positive where the motif's genes have low values.
+    return Extremity(-score / np.sqrt((information + predictors.prior) * fit.noise[:, None]), is_usable)

@@ -7,6 +7,7 @@ from scipy import sparse, special
 
 from motivity._numerics.methods._base import Inputs
 from motivity._numerics.methods.adjusted._design import Design
+from motivity._numerics.methods.adjusted._extremity import extremities
 from motivity._numerics.methods.adjusted._product import Product
 from motivity._numerics.ranking import rank_scores
 from motivity._storage import Block
@@ -67,9 +68,16 @@ class ResponseFitter:
 
     def __call__(self, ranks: Block) -> Response:
         """Fit the covariates to each observation."""
-        design = self._design
-        scores = rank_scores(ranks, self._n_ranked)
         batches = np.where(np.diff(ranks.indptr) > 0, self._batches[ranks.span], _EMPTY)
+        return self._fit(rank_scores(ranks, self._n_ranked), batches)
+
+    def extremity(self, response: Response) -> tuple[Response, np.ndarray]:
+        """Fit them to the extremities of contrasts, which have no centres. Also mark those that may use the result."""
+        values, is_usable = extremities(response.scores, self._n_ranked)
+        return self._fit(values, response.batches), is_usable
+
+    def _fit(self, scores: Block, batches: np.ndarray) -> Response:
+        design = self._design
         projections = (self._project(scores) - self._projected_centres[batches]).astype(float)
         sums = _sums_of_squares(scores, self.centres, batches, batches.argsort(), self._square_weights)
         total, total_by_importance, score_squares, score_magnitudes = sums.T + _TINY

@@ -13,7 +13,7 @@ from functools import cache
 
 import numpy as np
 
-from motivity._numerics.methods.adjusted._gene_laws import GeneLaws
+from motivity._numerics.methods.adjusted._gene_laws import LOGISTIC_VARIANCE, GeneLaws
 from motivity._numerics.methods.adjusted._product import Product
 from motivity._storage import Block
 from motivity._utils import inlined, kernel
@@ -37,6 +37,7 @@ _LARGEST_EXPONENT = 60
 _LARGEST_SCORE = 12
 """No rank score exceeds this among 80,000 genes, so the logistic law's steps end here."""
 _LOGISTIC_NODES = 12
+_LOGISTIC_SD = LOGISTIC_VARIANCE**0.5
 _MOTIFS_AT_ONCE = 1024
 
 _ALLOWANCE = np.float32(2 * np.log(2))
@@ -57,9 +58,12 @@ _N_DIRECTIONS = 2
 
 
 class Tails:
-    """Turns the raw deviates of the predictors `diag(scales) @ rows`, genes × motifs, into normal ones."""
+    """Turns the raw deviates of the predictors `diag(scales) @ rows`, genes × motifs, into normal ones.
 
-    def __init__(self, rows: Block, scales: np.ndarray, laws: GeneLaws) -> None:
+    `is_skewed` is for the deviates of `_extremity`, whose genes have exponential scores in place of logistic ones.
+    """
+
+    def __init__(self, rows: Block, scales: np.ndarray, laws: GeneLaws, *, is_skewed: bool = False) -> None:
         n_motifs = rows.n_genes
         squares = rows.column_sums(scales**2, power=2)
         squares[squares == 0] = 1
@@ -72,7 +76,7 @@ class Tails:
             part = slice(first, first + _MOTIFS_AT_ONCE)
             inverse_norms = (squares[part] ** -0.5).astype(np.float32)
             bins = _bin_steps(rows, cursors, first, inverse_norms, steps, heavy_variances, laws.is_sparse)
-            excess = _excess_cumulants()(Block.of(bins / squares[part, None]))
+            excess = _excess_cumulants(is_skewed)(Block.of(bins / squares[part, None]))
             _tabulate_roots(excess, variances[part], self._roots[part])
 
     def __call__(self, z: np.ndarray, step_ratios: np.ndarray, freedom: float = np.inf) -> np.ndarray:
@@ -103,7 +107,7 @@ def _locate(value: np.float32) -> tuple[np.uint32, np.float32]:
 
 
 @cache
-def _excess_cumulants() -> Product:
+def _excess_cumulants(is_skewed: bool) -> Product:
     """Return what a unit of variance in each bin adds to a normal K, at each tilt of each direction."""
 
     def of_poisson(tilted_steps: np.ndarray) -> np.ndarray:
@@ -111,17 +115,22 @@ def _excess_cumulants() -> Product:
         of_normal = 0.5
         return np.divide(np.expm1(x) - x, x**2, out=np.full(x.shape, of_normal), where=x != 0) - of_normal
 
-    # The logistic law is a sum of Poisson steps of either sign, whose variance has the density x / (e^x - 1).
-    nodes, weights = np.polynomial.legendre.leggauss(_LOGISTIC_NODES)
-    sizes = (nodes + 1) * _LARGEST_SCORE / 2
-    shares = weights * sizes / np.expm1(sizes)
     tilted = np.outer(_KNOTS / _KNOTS_PER_SD, _TILTS.astype(float))
     along = of_poisson(tilted)
     against = of_poisson(-tilted)
-    both = of_poisson(tilted[..., None] * sizes) + of_poisson(-tilted[..., None] * sizes)
-    logistic = both @ shares / (2 * shares.sum())
+    nodes, weights = np.polynomial.legendre.leggauss(_LOGISTIC_NODES)
+    sizes = (nodes + 1) * _LARGEST_SCORE / 2
+    if is_skewed:
+        # The exponential law is a sum of Poisson steps of one sign, whose variance has the density x / e^x.
+        shares = weights * sizes / np.exp(sizes)
+        of_steps = of_poisson(tilted[..., None] * sizes * _LOGISTIC_SD)
+    else:
+        # The logistic law's steps have either sign, and the density is x / (e^x - 1).
+        shares = weights * sizes / np.expm1(sizes)
+        of_steps = (of_poisson(tilted[..., None] * sizes) + of_poisson(-tilted[..., None] * sizes)) / 2
+    of_ranks = of_steps @ shares / shares.sum()
     # The rows are the kinds of step, and the columns the directions.
-    excess = np.block([[along, against], [against, along], [logistic, logistic]])
+    excess = np.block([[along, against], [against, along], [of_ranks, of_ranks]])
     return Product(Block.of(excess * np.tile(_TILTS, _N_DIRECTIONS) ** 2))
 
 
