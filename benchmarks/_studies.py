@@ -31,10 +31,15 @@ def site(mirna):
 
 @cache
 def transcripts(folder=None):
-    """Return a study's own UTRs if it has any, and otherwise the bundled human set."""
-    if folder is not None and (folder / "utr3.fa.gz").exists():
-        return mv.sequences.read(folder / "utr3.fa.gz")
-    return mv.datasets.example_utrs()
+    """Return the UTRs in a study's folder, or the bundled human set."""
+    return mv.datasets.example_utrs() if folder is None else mv.sequences.read(folder / "utr3.fa.gz")
+
+
+def shuffled(sequences, genes, rng):
+    """Give each gene another's sequence."""
+    others = dict(zip(genes, rng.permutation(genes), strict=True))
+    coding = {gene: sequences.coding[other] for gene, other in others.items() if other in sequences.coding}
+    return mv.sequences.Sequences({gene: sequences[other] for gene, other in others.items()}, coding=coding)
 
 
 def by_human_symbol(values):

@@ -13,43 +13,38 @@ from pathlib import Path
 import _common  # noqa: F401
 import numpy as np
 import pandas as pd
+from _studies import N_FAMILIES, conserved_families, contrasts, site, table, transcripts, tumours
 from anndata import AnnData, read_h5ad
 from scipy import sparse, special, stats
 
 import motivity as mv
-from motivity._numerics.sites._encoded import reverse_complement
+from motivity._numerics.sites import reverse_complement
 
-N_DECOYS, CELLS_PER_SAMPLE, N_FAMILIES = 200, 20, 50
-utrs = cache(mv.datasets.example_utrs)
-
-
-def table(path):
-    return pd.read_csv(path, sep="\t", index_col=0)
-
-
-def site(mirna):
-    return reverse_complement(mirna[1:8].replace("U", "T"))
+N_DECOYS = 200
+CELLS_PER_SAMPLE = 20
+SMALLEST_COHORT = 20
+RODENTS_AND_KNOCKOUTS = "amin_mir218_ko", "eichhorn_mir122_ko", "schratt_rat_neurons", "jeong_mir221_222_ko"
 
 
 @cache
-def kmer_counts(word):
-    return pd.Series({gene: sequence.count(word) for gene, sequence in utrs().items()})
+def kmer_counts(word, folder):
+    return pd.Series({gene: sequence.count(word) for gene, sequence in transcripts(folder).items()})
 
 
-def published_z(values, scale, sites):
+def published_z(values, scale, sites, folder):
     values = values.loc[:, values.any()]
     if scale == "counts":
         totals = values.sum(axis=1)
         values = np.log1p(values.mul(totals.median() / totals, axis=0))
     changes = values if scale == "fold_change" else values - values.median()
-    changes = changes.loc[:, changes.columns.isin(utrs())]
+    changes = changes.loc[:, changes.columns.isin(transcripts(folder))]
     orders = np.argsort(-changes.to_numpy(), axis=1, kind="stable")
-    bases = pd.DataFrame({base: kmer_counts(base) for base in "ACGT"}).loc[changes.columns]
+    bases = pd.DataFrame({base: kmer_counts(base, folder) for base in "ACGT"}).loc[changes.columns]
     length, columns = bases.sum(axis=1), []
     for word in sites:
         chance = bases[list(word)].div(length, axis=0).prod(axis=1)
         widths = np.maximum(chance * (length - 6), 1e-6).to_numpy()[orders]
-        counts = np.minimum(kmer_counts(word)[changes.columns].to_numpy(), 2)[orders]
+        counts = np.minimum(kmer_counts(word, folder)[changes.columns].to_numpy(), 2)[orders]
         hit, n_sites = np.nonzero(counts), max(counts[0].sum(), 1)
         positions = (widths.cumsum(axis=1)[hit] - widths[hit] / 2) / widths[0].sum()
         sums = [np.bincount(hit[0], counts[hit] * np.log(r), len(orders)) for r in (positions, 1 - positions)]
@@ -58,51 +53,51 @@ def published_z(values, scale, sites):
     return np.column_stack(columns)
 
 
-def motivity_z(values, scale, sites, method):
+def motivity_z(values, scale, sites, folder, method):
     matrix = values.to_numpy(np.float32)
     adata = AnnData(
         sparse.csr_matrix(matrix) if scale == "counts" else matrix, var=pd.DataFrame(index=values.columns.astype(str))
     )
     motifs = mv.motifs.from_mirnas({word: "T" + reverse_complement(word) for word in sites})
-    mv.tl.activity(adata, sequences=utrs(), motifs=motifs, scale=scale, method=method)
+    mv.tl.activity(adata, sequences=transcripts(folder), motifs=motifs, scale=scale, method=method)
     activity = mv.get.activity(adata, motifs=sites).X.astype(float)
     return -np.sign(activity) * special.ndtri_exp(-np.abs(activity) - np.log(2))
 
 
 class Benchmark:
     def __init__(self, data, method, seed):
-        self.folder, self.method, self.seed = data / "benchmark", method, seed
-        families = pd.read_csv(data / "reference/targetscan_miR_Family_Info.txt.gz", sep="\t")
-        families = families[families["Species ID"].eq(9606) & families["Family Conservation?"].ge(1)]
-        self.conserved = families.assign(site=[site("U" + seed) for seed in families["Seed+m8"]])
+        self.data = data
+        self.folder = data / "benchmark"
+        self.method = method
+        self.seed = seed
 
         # Decoys are shuffled conserved sites whose 6-mer core is no human miRNA's.
-        rng, real = np.random.default_rng(seed), np.unique(self.conserved["site"])
+        rng, real = np.random.default_rng(seed), np.unique(conserved_families(data)["site"])
         taken, decoys = set(mv.motifs.mirna("human").table["site"].str[1:]), Counter()
         while len(decoys) < N_DECOYS:
             word = "".join(rng.permutation(list(rng.choice(real))))
             decoys.update([word] if word[1:] not in taken else [])
         self.decoys = sorted(decoys)
 
-    def z(self, values, scale, sites, decoys=True):
-        """Return normal deviates for observations × genes."""
+    def z(self, values, scale, sites, decoys=True, folder=None):
+        """Return normal deviates for observations × genes. `folder` is that of a study with its own UTRs."""
         sites = sorted({*sites, *(self.decoys if decoys else [])})
-        arguments = values, scale, sites
+        arguments = values, scale, sites, folder
         z = published_z(*arguments) if self.method == "published" else motivity_z(*arguments, self.method)
         return pd.DataFrame(z, columns=sites)
 
     def false_alarms(self, z):
         return 100 * np.mean(z[self.decoys].abs() > stats.norm.isf(0.005))
 
-    def separation(self, name):
-        changes, found = table(self.folder / name / "logfc.tsv.gz").T, []
-        changes = changes.rename(columns=str.upper) if name.startswith("amin") else changes  # mouse genes, human UTRs
-        changes = changes.loc[:, ~changes.columns.duplicated()]
-        for experiment, truth in table(self.folder / name / "truth.tsv").iterrows():
-            contrast = changes.loc[[experiment]].dropna(axis=1) * (1 if truth["direction"] == "up" else -1)
-            z = self.z(contrast, "fold_change", [site(truth["sequence"])]).iloc[0]
-            found.append((z[site(truth["sequence"])] - z[self.decoys].mean()) / z[self.decoys].std())
-        return np.median(found)
+    def separation(self, *studies):
+        separations = []
+        for study in studies:
+            folder = self.folder / study
+            own_utrs = folder if (folder / "utr3.fa.gz").exists() else None
+            for contrast in contrasts(folder):
+                z = self.z(contrast.changes.to_frame().T, "fold_change", [contrast.site], folder=own_utrs).iloc[0]
+                separations.append((z[contrast.site] - z[self.decoys].mean()) / z[self.decoys].std())
+        return np.median(separations)
 
     def thinned(self):
         folder, rng = self.folder / "mcgeary_hela", np.random.default_rng(self.seed)
@@ -117,18 +112,12 @@ class Benchmark:
             yield f"1 - AUC at {depth:,} UMIs", 1 - np.mean([auc(z[word], sites == word) for word in z])
 
     def tumours(self):
-        folder = self.folder / "tcga_rnaseq"
-        rna = table(folder / "mrna.tsv.gz").dropna().T
-        levels = table(folder / "mirna.tsv.gz")[rna.index]
-        levels = levels.groupby(
-            levels.index.str.lower().str.replace(r"((?:mir|let)-[^-]+)-\d$", r"\1", regex=True)
-        ).sum()
-        stems = self.conserved["MiRBase ID"].str.lower().str.replace(r"(-[35]p)?(\.\d)?$", "", regex=True)
-        links = pd.crosstab(self.conserved["site"], stems).clip(upper=1).reindex(columns=levels.index, fill_value=0)
-        levels = (links @ levels).T.reset_index(drop=True)
-        top = levels.mean().nlargest(N_FAMILIES).index
-        z = self.z(rna, "log", top)
-        yield "TCGA: Spearman with measured miRNA", z[top].corrwith(levels[top], method="spearman").mean()
+        rna, levels, cohorts = tumours(self.data)
+        z = self.z(rna, "log", levels.columns).set_axis(rna.index)
+        yield "TCGA: Spearman with measured miRNA", z.corrwith(levels, method="spearman").mean()
+        large = [members for _, members in levels.groupby(cohorts) if len(members) >= SMALLEST_COHORT]
+        within = [z.loc[members.index].corrwith(members, method="spearman").mean() for members in large]
+        yield "TCGA: the same within cohorts", np.mean(within)
         yield "TCGA: % of decoys at p < 0.01", self.false_alarms(z)
 
     def cortex(self):
@@ -157,7 +146,10 @@ class Benchmark:
         z = self.z(tissues, "counts", expected).set_axis(tissues.index)
         z = z.sub(z[self.decoys].mean(axis=1), axis=0).div(z[self.decoys].std(axis=1), axis=0)
         yield "GTEx: separation", np.median([z.loc[pair] for pair in expected.items()])
-        yield "miR-218 knockout: separation", self.separation("amin_mir218_ko")
+        yield "Selbach: separation", self.separation("selbach_hela")
+        yield "Fly: separation", self.separation("agarwal_fly")
+        for study in RODENTS_AND_KNOCKOUTS:
+            yield f"{study}: separation", self.separation(study)
 
     def measures(self):
         start = time.perf_counter()

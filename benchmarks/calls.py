@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from _common import run_parts, seconds
-from accuracy import Benchmark, site, table, utrs
+from _studies import shuffled, site, table, transcripts
+from accuracy import Benchmark
 from anndata import AnnData, read_h5ad
 from scipy import sparse
 
@@ -36,7 +37,7 @@ PROBABILITY_BINS = [0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1]
 def references(data, species):
     """Return the arguments that score a species. Rodents get their human orthologs' UTRs."""
     if species == "human":
-        return {"sequences": utrs(), "motifs": mv.motifs.mirna("human")}
+        return {"sequences": transcripts(), "motifs": mv.motifs.mirna("human")}
     if species == "fly":
         fly = mv.sequences.read(data / "benchmark/agarwal_fly/utr3.fa.gz")
         return {"sequences": fly, "motifs": mv.motifs.mirna("dme")}
@@ -128,7 +129,9 @@ def calibration(data, rng):
     columns = {}
     for n_active, ratio_sd in (1, 0.4), (2.5, 0), (2.5, 0.4), (2.5, 0.8), (8, 0.4):
         options = {"n_active": n_active, "ratio_sd": ratio_sd}
-        adata, effects = planted_contrasts(utrs(), arguments["motifs"].table, int(N_PLANTED / n_active), rng, **options)
+        adata, effects = planted_contrasts(
+            transcripts(), arguments["motifs"].table, int(N_PLANTED / n_active), rng, **options
+        )
         mv.tl.activity(adata, scale="fold_change", **arguments)
         result = mv.tl.identify(adata)
         truth = effects.set_axis(adata.obs_names).stack()[pd.MultiIndex.from_frame(result[["observation", "motif"]])]
@@ -148,7 +151,7 @@ def shuffled(data, rng):
     }
     rows = {}
     for name, adata in sets.items():
-        sequences = dict(zip(rng.permutation(list(utrs())), utrs().values(), strict=True))
+        sequences = shuffled(transcripts(), list(transcripts()), rng)
         mv.tl.activity(adata, sequences=sequences, motifs=mv.motifs.mirna("human"))
         together = mv.tl.identify(adata).query("probability > 0.5")["observation"].nunique() / adata.n_obs
         singles = (adata[[row]].copy() for row in range(N_ALONE))

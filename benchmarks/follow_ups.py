@@ -11,7 +11,7 @@ import mudata
 import numpy as np
 import pandas as pd
 from _common import run_parts
-from accuracy import site, table, utrs
+from _studies import site, table, transcripts
 from anndata import AnnData, read_h5ad
 from calls import by_sample, perturbed, references, tumours
 from nulls import decoy_seeds
@@ -53,7 +53,7 @@ def experiments(data, study):
 
 def discoveries(data, options, studies):
     """Count the differences between replicates that have a word at FDR < 0.05, and the miRNAs whose site has."""
-    found = mv.tl.discover(as_contrasts(replicates(data)), sequences=utrs(), **options).query("fdr < 0.05")
+    found = mv.tl.discover(as_contrasts(replicates(data)), sequences=transcripts(), **options).query("fdr < 0.05")
     row = {f"replicates ({len(replicates(data))})": found["contrast"].nunique()}
     for study in studies:
         adata, truth, arguments = experiments(data, study)
@@ -83,7 +83,7 @@ def thresholds(data, rng):
     rows = []
     for plot, (kind, adata) in product([mv.pl.landscape, mv.pl.running_sum], sets.items()):
         for name in adata.obs_names:
-            *curves, _, line = plot(adata, sequences=utrs(), contrast=name, show=False).lines
+            *curves, _, line = plot(adata, sequences=transcripts(), contrast=name, show=False).lines
             highest = max(np.abs(curve.get_ydata()).max() for curve in curves)
             rows.append((plot.__name__, kind, highest > line.get_ydata()[0] + ROUNDING))
             plt.close("all")
@@ -201,7 +201,7 @@ def specific_targets(data, rng):
 def dealt_words(data, rng):
     """Find how often the test of all families together, with `null_key`, gives p <= 0.05 in TCGA."""
     rna, mirna, _ = of_cancers(data, cohort(data)[0].obs["cancer"].unique())
-    mv.tl.activity(rna, scale="log", sequences=utrs(), motifs=mv.motifs.kmers(7), key_added="words")
+    mv.tl.activity(rna, scale="log", sequences=transcripts(), motifs=mv.motifs.kmers(7), key_added="words")
     mv.tl.activity(rna, scale="log", **references(data, "human"))
     rows = []
     for kind in ["real", *["shuffled names"] * N_CHECKS]:
@@ -222,9 +222,9 @@ def intervals(data, rng):
         "blood cells": read_h5ad(data / "benchmark/pbmc3k/data.h5ad")[::10].copy(),
     }
     for adata in nulls.values():
-        mv.pp.add_motifs(adata, decoy_seeds(data), sequences=utrs())
+        mv.pp.add_motifs(adata, decoy_seeds(data), sequences=transcripts())
     transfections, truth, arguments = experiments(data, "liu_wang_hela")
-    mv.pp.add_motifs(transfections, arguments["motifs"][list(truth["motif"].unique())], sequences=utrs())
+    mv.pp.add_motifs(transfections, arguments["motifs"][list(truth["motif"].unique())], sequences=transcripts())
     rows = {}
     for method in MODELS:
         row = rows[method] = {}
@@ -253,7 +253,7 @@ def predictive(data, rng):
     }
     rows = []
     for kind, (own, motifs, names, subsets) in cases.items():
-        mv.pp.add_motifs(own, motifs, sequences=utrs())
+        mv.pp.add_motifs(own, motifs, sequences=transcripts())
         for method in MODELS:
             mv.tl.activity(own, method=method)
             for motif, subset in zip(names, subsets, strict=False):
@@ -268,7 +268,7 @@ def predictive(data, rng):
 def posterior(data, rng):
     """Sample miR-124's posterior in 25 transfections, and set the draws beside the exact mean and sd."""
     adata, truth, arguments = experiments(data, "liu_wang_hela")
-    mv.pp.add_motifs(adata, arguments["motifs"]["miR-124-3p"], sequences=utrs())
+    mv.pp.add_motifs(adata, arguments["motifs"]["miR-124-3p"], sequences=transcripts())
     is_own = (truth["motif"] == "miR-124-3p").to_numpy()
     rows = {}
     for method in MODELS:

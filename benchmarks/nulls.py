@@ -9,7 +9,8 @@ import mudata
 import numpy as np
 import pandas as pd
 from _common import run_parts
-from accuracy import Benchmark, table, utrs
+from _studies import table, transcripts
+from accuracy import Benchmark
 from anndata import read_h5ad
 from calls import by_sample, perturbed, references, tumours
 
@@ -54,7 +55,7 @@ def correlations(data, rng):
         else:
             seeds = ["T" + reverse_complement(word) for word in rng.choice(unused, len(families), replace=False)]
             motifs = mv.motifs.from_mirnas(dict(zip(families["members"].str.split("/").str[0], seeds, strict=True)))
-            mv.tl.activity(rna, scale="log", sequences=utrs(), motifs=motifs)
+            mv.tl.activity(rna, scale="log", sequences=transcripts(), motifs=motifs)
         mdata = mudata.MuData({"rna": rna, "mirna": mirna})
         for covariates in [], ["cancer"]:
             found = mv.tl.correlate_mirna(mdata, covariates=covariates)
@@ -167,7 +168,7 @@ def null_shares(adata, scale, motif_sets, methods):
     """Return the % of false alarms by method and output, for each kind of motif and class of list."""
     rows = []
     for kind, motifs in motif_sets.items():
-        mv.pp.add_motifs(adata, motifs, sequences=utrs())
+        mv.pp.add_motifs(adata, motifs, sequences=transcripts())
         classes = pd.Series(kind, motifs.table.index)
         if "n_targets" in motifs.table:
             classes += pd.cut(motifs.table["n_targets"], [0, 200, 1000, np.inf], labels=SIZE_CLASSES).astype(str)
@@ -189,7 +190,7 @@ def positive_controls(data, methods):
         expected = truth["motif" if kind == "families" else "mirna"]
         expected = expected[expected.isin(motifs.table.index)]
         for adata in transfections, tissues:
-            mv.pp.add_motifs(adata, motifs, sequences=utrs())
+            mv.pp.add_motifs(adata, motifs, sequences=transcripts())
         for method in methods:
             mv.tl.activity(transfections, scale="fold_change", method=method)
             best = mv.get.top_regulators(transfections, n=1, direction="up", calls_only=False).set_index("group")
@@ -237,7 +238,7 @@ def few_lists(data, rng):
         for n_lists, n_tables in N_TABLES.items():
             tables = [filtered(pairs, rng.choice(motifs.table.index, n_lists, replace=False)) for _ in range(n_tables)]
             for (name, adata), few in product(samples.items(), tables):
-                mv.pp.add_motifs(adata, few, sequences=utrs())
+                mv.pp.add_motifs(adata, few, sequences=transcripts())
                 for method in LIST_METHODS:
                     mv.tl.activity(adata, method=method)
                     share = np.mean(observation_pvalues(adata, "activity") < 0.01)
@@ -258,7 +259,7 @@ def few_lists_controls(data, rng):
         for n_lists, (sample, own) in product(N_TABLES, expected.items()):
             adata = transfections[[sample]].copy()
             few = filtered(motifs.pairs, [own, *rng.choice(others, n_lists - 1, replace=False)])
-            mv.pp.add_motifs(adata, few, sequences=utrs())
+            mv.pp.add_motifs(adata, few, sequences=transcripts())
             for method in LIST_METHODS:
                 mv.tl.activity(adata, scale="fold_change", method=method)
                 found = mv.get.top_regulators(adata, n=n_lists, calls_only=False).set_index("motif")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _studies import shuffled
 from anndata import AnnData, read_h5ad
 from scipy import sparse
 
@@ -19,6 +20,7 @@ import motivity as mv
 LEVELS = (1e-2, 1e-4, 1e-6)
 SIZES = (1, 2, 5, 10, 20, 50, 200)
 SETS_PER_SIZE = 300
+N_SHUFFLES = 4
 CELLS = ("pbmc3k", "kang_ifnb", "campbell_hypothalamus", "stahl_mob_spatial", "camp_cortex")
 
 
@@ -51,11 +53,6 @@ def by_abundance(adata, sequences):
 
 def gene_sets(sets):
     return mv.motifs.targets(pd.Series(sets).explode().rename_axis("source").reset_index(name="target"))
-
-
-def shuffled(sequences, genes, rng):
-    """Give each gene another's sequence."""
-    return {gene: sequences[other] for gene, other in zip(genes, rng.permutation(genes), strict=True)}
 
 
 def scores(adata, sequences, motifs, **options):
@@ -148,6 +145,30 @@ def panels(rng):
         report(f"{study}, families in all genes", scores(adata, shuffled(sequences, genes, rng), families, scale=scale))
 
 
+def contrasts(rng):
+    """Score real contrasts, whole and in parts, with shuffled sequences. Ties must not mislead their sharper test."""
+    sequences = utrs("liu_wang_hela")
+    changes = samples("liu_wang_hela/logfc.tsv.gz")
+    genes = by_abundance(changes, sequences)
+    values = changes[:, genes].to_df()
+    families = mv.motifs.mirna("human")
+    cases = {
+        "families": (values, families),
+        "families in 2,000 genes": (values.sample(2000, axis=1, random_state=rng), families),
+        "families in 600 genes": (values.sample(600, axis=1, random_state=rng), families),
+        "families, changes rounded": (values.round(), families),
+        "families, falls set to zero": (values.clip(lower=0), families),
+        "8-mers": (values, mv.motifs.kmers(8)),
+    }
+    for name, (table, motifs) in cases.items():
+        draws = []
+        for _ in range(N_SHUFFLES if motifs is families else 1):
+            adata = AnnData(table)
+            mv.pp.add_motifs(adata, motifs, sequences=shuffled(sequences, table.columns, rng))
+            draws += [scores(adata[[contrast]], None, None, scale="fold_change") for contrast in adata.obs_names]
+        report(f"contrasts, {name}", pd.concat(draws))
+
+
 def kmers(rng):
     adata = naive_t_cells()
     sequences = shuffled(utrs("pbmc3k"), by_abundance(adata, utrs("pbmc3k")), rng)
@@ -181,7 +202,7 @@ def planted(rng):
             print(f"{study}, {size} genes, {change}: {found.mean():.0%} found", flush=True)
 
 
-PARTS = {part.__name__: part for part in (sets_in_cells, controls, bulk, panels, kmers, mirtarbase, planted)}
+PARTS = {part.__name__: part for part in (sets_in_cells, controls, bulk, panels, contrasts, kmers, mirtarbase, planted)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -72,6 +72,7 @@ def test_old_results_survive_new_motifs_and_controls(folder, old, cached, rng, t
         "condition",
         "batch",
     )
+    assert (params["site_model"], records["results"]["new"]["params"]["site_model"]) == (1, 2)
     assert_as_saved(mv.get.driving_genes(new, "ACGT", TREATED), folder / "driving_genes.csv")
     assert len(mv.tl.predictive_check(new, "ACGT", "cell1", key="bayesreact", n_draws=5))
 
@@ -116,3 +117,9 @@ def test_paired_results(folder):
     pd.testing.assert_frame_equal(mv.get.correlations(cells), stored)
     mv.tl.add_modality(cells, key="mireact", key_added="activity")
     np.testing.assert_array_equal(cells["activity"].X, cells["rna"].obsm["mireact"])
+
+
+def test_scores_from_old_sites_say_so(old, caplog):
+    mv.tl.activity(old, key_added="again")
+    assert old.uns["motivity"]["results"]["again"]["params"]["site_model"] == 1
+    assert "an earlier model's" in caplog.text

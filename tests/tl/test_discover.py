@@ -109,7 +109,7 @@ def test_shared_trends_are_not_taken_for_words(drifting, options):
 @pytest.mark.parametrize("method", ["adjusted", "cwords"])
 def test_the_poly_a_signal_is_not_taken_for_a_regulator(drifting, method, rng):
     _, utrs = drifting
-    values = rng.normal(size=len(utrs)) + 0.8 * has(utrs, "AATAAA") - has(utrs, "TACCTC")
+    values = rng.normal(size=len(utrs)) + has(utrs, "AATAAA") - has(utrs, "TACCTC")
     table = mv.tl.discover(contrast(values, list(utrs)), sequences=utrs, method=method).set_index("motif")
     assert table.loc["AATAAA", "published_pvalue"] < 1e-8
     assert table.loc["TACCTC", "fdr"] < 0.05

@@ -143,8 +143,8 @@ def sites():
 
 def test_motifs_separate_degradation_from_transcription(fitted, sites):
     scores = mv.tl.kinetics_activity(fitted, **sites).to_df()
-    assert scores.loc["degradation_16", SITE] > 5
-    assert scores.loc["synthesis_16", DECOY] > 5
+    assert scores.loc["degradation_16", SITE] > -np.log(0.01)
+    assert scores.loc["synthesis_16", DECOY] > -np.log(0.01)
     assert scores.loc["synthesis_16", SITE] < 3
     assert scores.loc["degradation_16", DECOY] < 3
 

@@ -143,7 +143,7 @@ def test_bad_subsets(adata, subset, message):
 def test_intervals_and_bands_hold_for_decoys_in_real_tissues(utrs, rng):
     """Tissues differ by UTR length and composition, which arbitrary seeds follow too."""
     adata = mv.datasets.tissues()[::2].copy()
-    seeds = {f"seed{at}": "".join(rng.choice(list("ACGT"), 8)) for at in range(60)}
+    seeds = {f"seed{at}": "".join(rng.choice(list("ACGT"), 8)) for at in range(300)}
     some = {gene: utrs[gene] for gene in list(utrs)[::5]}
     mv.tl.activity(adata, sequences=some, motifs=mv.motifs.from_mirnas(seeds), interval=0.9)
     assert 0.06 < np.mean(adata.obsm["activity_lower"] * adata.obsm["activity_upper"] > 0) < 0.14

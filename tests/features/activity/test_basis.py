@@ -44,7 +44,7 @@ def test_a_result_says_how_it_was_made(scored, sequences):
     results = scored.uns["motivity"]["results"]
     control = {"kind": "group", "key": "group", "groups": ["untreated"], "batch_key": "batch", "batches": list("123")}
     expected = {"layer": "X", "scale": "counts", "control": control, "motif_set": "motifs", "sequences": "a mapping"}
-    assert results["activity"]["params"] == expected | {"package_version": mv.__version__}
+    assert results["activity"]["params"] == expected | {"site_model": 2, "package_version": mv.__version__}
     assert results["second"]["params"]["control"] == {"kind": "median", "batches": [""]}
     assert results["second"]["params"]["motif_set"] == "motifs_2"
     mv.tl.activity(scored, control=scored.copy(), key_added="borrowed")

@@ -1,6 +1,5 @@
 """The default model against simulations with known truth, plain algebra and numerical integration."""
 
-import re
 from collections import Counter
 from itertools import product
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import integrate, linalg, sparse, special, stats
-from simulate import as_anndata, random_sequences
+from simulate import as_anndata
 
 import motivity as mv
 from motivity._data._changes import Changes
@@ -28,52 +27,6 @@ def strengths(sequences, motifs):
     adata = as_anndata(np.ones((1, len(sequences))), sequences)
     mv.pp.add_motifs(adata, motifs, sequences=sequences)
     return adata.varm["motif_weights"].toarray()
-
-
-def site_strength(sequence, site):
-    """The formula of docs/model.md, one site at a time."""
-
-    def mean(values, *ranges):
-        return np.mean([values.get(sequence[i], 0) if 0 <= i < len(sequence) else 0 for r in ranges for i in r])
-
-    au = {"A": 0.5, "T": 0.5, "C": -0.5, "G": -0.5}
-    ug = {"T": 1, "G": -1}
-    total = 0
-    m8 = site[0]
-    m7 = site[1]
-    m2 = site[6]
-    types = {
-        f"{site}A": (1, 0),
-        f"{site}(?!A)": (0.46, 0),
-        f"(?<!{m8}){site[1:]}A": (0.39, 1),
-        f"(?<!{m8}){site[1:]}(?!A)": (0.155, 1),
-        f"{site[:6]}(?!{m2})": (0.085, 0),
-        f"(?<!{m7}){site[2:]}A": (0.085, 2),
-    }
-    for pattern, (weight, shift) in types.items():
-        for match in re.finditer(f"(?={pattern})", sequence):
-            p = max(match.start() - shift, 0)
-            flanks = {n: (range(p - n, p), range(p + 8, p + 8 + n)) for n in (3, 10, 20)}
-            context = -0.475 * np.log1p(p / 500) - 0.14 * np.log1p(max(len(sequence) - p - 8, 0) / 500)
-            context += 1.2 * mean(au, *flanks[3]) + 1.5 * mean(ug, *flanks[20])
-            context -= 4 * mean(au, range(p, p + 8)) * mean(au, *flanks[10])
-            context -= 3.6 * (sequence.count("A") / (len(sequence) - sequence.count("N")) - 0.25)
-            total += weight * np.exp(context)
-    return min(total, 4)
-
-
-def test_site_strengths_follow_the_documented_formula(rng):
-    sequences = random_sequences(rng, 60, (500, 3000))
-    sequences |= {
-        "ends": "CACTCCAGGTNNTACACTCC",
-        "short": "ACTCCA",
-        "sponge": "ACACTCCATT" * 30,
-        "runs": "T" * 30 + "A",
-    }
-    motifs = mv.motifs.from_mirnas(MIR_122 | {"poly": "UAAAAAAAAAAA"})
-    expected = [[site_strength(sequence, site) for site in motifs.table["site"]] for sequence in sequences.values()]
-    assert np.count_nonzero(expected) > 60
-    np.testing.assert_allclose(strengths(sequences, motifs), expected, rtol=1e-5)
 
 
 def documented_means(changes, utrs, kmers):
@@ -172,6 +125,18 @@ def test_trends_in_length_and_composition_are_not_regulation(some_utrs, rng):
         mv.tl.activity(adata, method=method, scale="fold_change", key_added=method)
     adjusted, published = (np.mean(np.abs(adata.obsm[key]) > -np.log(0.01)) for key in ("adjusted", "bayesreact"))
     assert 0.005 < adjusted < 0.015 < published
+
+
+def test_codon_usage_is_not_regulation(some_utrs, utrs, rng):
+    """Stability follows codons, and so do the sites in the coding sequence."""
+    sequences = mv.sequences.Sequences(some_utrs, coding=utrs.coding)
+    coding = [sequences.coding.get(gene, "ATG") for gene in sequences]
+    codons = pd.DataFrame([Counter(cds[start : start + 3] for start in range(0, len(cds), 3)) for cds in coding])
+    usage = codons.fillna(0).div(codons.sum(axis=1) + 50, axis=0).to_numpy()
+    trends = stats.zscore(rng.normal(size=(20, usage.shape[1])) @ usage.T, axis=1)
+    adata = as_anndata(trends / 2 + rng.normal(size=trends.shape), sequences)
+    mv.tl.activity(adata, sequences=sequences, motifs=mv.motifs.mirna("human"), scale="fold_change")
+    assert 0.005 < np.mean(np.abs(adata.obsm["activity"]) > -np.log(0.01)) < 0.015
 
 
 @pytest.mark.parametrize("logged", [False, True])

@@ -2,8 +2,8 @@
 
 A regulator moves a few of its targets far, and most of them hardly at all. So the best score for a fall is not the
 logit of a gene's quantile u but -ln u, as in bayesReact, and for a rise it is -ln(1 - u). Each is half of the logit
-plus half of the extremity e = -ln(4 u (1 - u)), which is the same for both. One more regression, of e, thus gives both
-tests. With S and E the two deviates, which are independent under the null,
+plus half of the extremity e = -ln(4 u (1 - u)), which is the same for both. One more regression, of e on the squared
+strengths, thus serves both directions. With S and E the two deviates, which are independent under the null,
 
     m = cos θ |S| + sin θ E
 

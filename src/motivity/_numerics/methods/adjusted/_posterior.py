@@ -6,7 +6,7 @@ import numpy as np
 
 from motivity._numerics.methods._activity_scale import activity_of
 from motivity._numerics.methods.adjusted._extremity import Extremity, gains
-from motivity._numerics.methods.adjusted._predictors import SitePredictors, Statistics
+from motivity._numerics.methods.adjusted._predictors import Statistics, Tested
 from motivity._numerics.methods.adjusted._tails import faded
 from motivity._utils import kernel, log32
 
@@ -40,7 +40,7 @@ class Posterior(NamedTuple):
 
 def summarise(
     estimates: Estimates,
-    predictors: SitePredictors,
+    tested: Tested,
     *,
     noise: np.ndarray,
     noise_freedom: float,
@@ -61,11 +61,11 @@ def summarise(
         gain = gains(z, extremity)
         tested_mean = mean * gain
         z *= gain
-    corrected_z = predictors.tails(z, step_ratios, noise_freedom)
+    corrected_z = tested.tails(z, step_ratios, noise_freedom)
     # The two arrays of deviates are overwritten, which saves allocating two more.
     activity = corrected_z
     log_bf = z
-    _weigh_evidence(tested_mean, sd, precision, predictors.prior, activity, log_bf)
+    _weigh_evidence(tested_mean, sd, precision, tested.predictors.prior, activity, log_bf)
     return Posterior(activity, mean, sd, log_bf)
 
 

@@ -1,6 +1,6 @@
 """The predictors of the regression, and their products with a response. `_regression` defines x, y, a, b and h."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -23,9 +23,7 @@ class Statistics(NamedTuple):
 class SitePredictors:
     """The columns x of `diag(scales) @ strengths`, and their sums that do not depend on the observation."""
 
-    def __init__(
-        self, strengths: Block, scales: np.ndarray, design: Design, centres: Block, *, is_skewed: bool
-    ) -> None:
+    def __init__(self, strengths: Block, scales: np.ndarray, design: Design, centres: Block) -> None:
         self.strengths = halve_precision(strengths)
         """Genes × motifs: W, rounded to three digits for speed. It is left behind when this is pickled."""
         self.scales = scales
@@ -33,7 +31,6 @@ class SitePredictors:
         """x'x."""
         self.prior = np.where(self.squares > 0, self.squares / np.float32(design.n_genes), 1)
         """The prior's precision in units of the noise. It has unit information: it is worth one gene."""
-        self.tails = Tails(self.strengths, scales, design.laws, is_skewed=is_skewed)
 
         # This product divides its argument by each gene's noise, as rank scores need. The basis has been divided.
         self.times_predictors = Product(self.strengths, scales * design.inverse_sds, packed=True)
@@ -66,3 +63,22 @@ class SitePredictors:
     def column(self, motif: int) -> np.ndarray:
         """Return one motif's x."""
         return self.strengths.to_csr()[:, motif].toarray().ravel() * self.scales
+
+
+class Tested(NamedTuple):
+    """The motifs, or the decoys, with what their test needs."""
+
+    predictors: SitePredictors
+    tails: Tails
+    of_extremity: SitePredictors | None
+    """The squared strengths, as a gene's spread grows with the square of its effect. Only contrasts have them."""
+
+    @classmethod
+    def of(cls, strengths: Block, scales: np.ndarray, design: Design, centres: Block, *, with_extremity: bool) -> Self:
+        """Prepare genes × motifs strengths, and the factors that make them predictors."""
+        predictors = SitePredictors(strengths, scales, design, centres)
+        tails = Tails(predictors.strengths, scales, design.laws, is_skewed=with_extremity)
+        if not with_extremity:
+            return cls(predictors, tails, None)
+        squares = strengths._replace(data=strengths.data**2)
+        return cls(predictors, tails, SitePredictors(squares, scales, design, centres))

@@ -25,7 +25,7 @@ from motivity._numerics.methods.adjusted._design import Design
 from motivity._numerics.methods.adjusted._extremity import Extremity
 from motivity._numerics.methods.adjusted._joint import Joint, check_joint_size
 from motivity._numerics.methods.adjusted._posterior import Estimates, Posterior, summarise
-from motivity._numerics.methods.adjusted._predictors import SitePredictors, Statistics
+from motivity._numerics.methods.adjusted._predictors import SitePredictors, Statistics, Tested
 from motivity._numerics.methods.adjusted._response import Response, ResponseFitter
 from motivity._numerics.sites import DECOY_WEIGHTS, are_listed, popularity_doubt, without_gain
 from motivity._numerics.stats import huber_variance
@@ -49,8 +49,20 @@ class NullFit(NamedTuple):
     noise: np.ndarray
     """Each observation's σ²."""
     decoys: Statistics | None
-    extremity: "tuple[NullFit, np.ndarray] | None" = None
-    """For contrasts, the same fit of their extremities, and whether each may use it."""
+    extremity: "_ExtremityFit | None" = None
+
+
+class _ExtremityFit(NamedTuple):
+    """The same fit of contrasts' extremities."""
+
+    response: Response
+    noise: np.ndarray
+    is_usable: np.ndarray
+
+    def of(self, predictors: SitePredictors) -> Extremity:
+        score, information = predictors.statistics(self.response)
+        # A score is positive where the motif's genes have low values.
+        return Extremity(-score / np.sqrt((information + predictors.prior) * self.noise[:, None]), self.is_usable)
 
 
 class PlainRegression(NamedTuple):
@@ -76,10 +88,11 @@ class Regression:
         self._design = design
         self._responses = ResponseFitter(inputs, design)
         centres = self._responses.centres
-        self._tests_extremity = not joint and _suits_extremity(inputs, design)
-        predictors_of = partial(SitePredictors, design=design, centres=centres, is_skewed=self._tests_extremity)
+        with_extremity = not joint and _suits_extremity(inputs, design)
+        prepare = partial(Tested.of, design=design, centres=centres, with_extremity=with_extremity)
 
-        self._motifs = predictors_of(*design.predictors(sites))
+        self._tested = prepare(*design.predictors(sites))
+        self._motifs = self._tested.predictors
         self._joint = Joint(self._motifs, design.basis) if joint else None
         self._doubt = popularity_doubt(sites)
         popularity_removed = design.popularity_removed.astype(np.float32)
@@ -88,9 +101,9 @@ class Regression:
         self._decoys = None
         self._is_free_decoy = np.zeros(0, bool)
         if sites.background is not None:
-            self._decoys = predictors_of(Block.of(sites.background[:, DECOY_WEIGHTS]), design.weights)
-            explained = np.sum(self._decoys.loadings**2, axis=0)
-            self._is_free_decoy = explained < _MOST_EXPLAINED * self._decoys.squares
+            self._decoys = prepare(Block.of(sites.background[:, DECOY_WEIGHTS]), design.weights)
+            explained = np.sum(self._decoys.predictors.loadings**2, axis=0)
+            self._is_free_decoy = explained < _MOST_EXPLAINED * self._decoys.predictors.squares
         n_free_decoys = np.count_nonzero(self._is_free_decoy)
         self._decoys_set_noise = n_free_decoys >= _FEWEST_DECOYS
         # The residual's noise holds the motif's own genes, and so adds no tails.
@@ -103,14 +116,18 @@ class Regression:
 
     def fit_null(self, ranks: Block) -> NullFit:
         """Fit the covariates, and measure the noise."""
-        fit = self._with_noise(self._responses(ranks))
-        if not self._tests_extremity:
+        response = self._responses(ranks)
+        if self._decoys is None:
+            return NullFit(response, self._noise(response, None), None)
+        decoys = self._decoys.predictors.statistics(response)
+        fit = NullFit(response, self._noise(response, decoys), decoys)
+        if self._decoys.of_extremity is None:
             return fit
-        response, is_usable = self._responses.extremity(fit.response)
-        return fit._replace(extremity=(self._with_noise(response), is_usable))
+        extremities, is_usable = self._responses.extremity(response)
+        noise = self._noise(extremities, self._decoys.of_extremity.statistics(extremities))
+        return fit._replace(extremity=_ExtremityFit(extremities, noise, is_usable))
 
-    def _with_noise(self, response: Response) -> NullFit:
-        decoys = None if self._decoys is None else self._decoys.statistics(response)
+    def _noise(self, response: Response, decoys: Statistics | None) -> np.ndarray:
         noise = response.residual_variance
         if decoys is not None and self._decoys_set_noise:
             # Genes are not independent, so the spread of arbitrary seeds is a truer noise than the residual.
@@ -119,7 +136,7 @@ class Regression:
             noise = huber_variance(score**2 / (information + _TINY))
         least_share = _LEAST_NOISE_IN_PANEL if self._design.n_genes < _PANEL_GENES else _LEAST_NOISE
         noise = np.maximum(noise, least_share * response.residual_variance)
-        return NullFit(response, np.where(response.is_empty, 1, noise), decoys)
+        return np.where(response.is_empty, 1, noise)
 
     def posterior(self, fit: NullFit) -> Posterior:
         """Return the posterior of each motif's effect."""
@@ -131,14 +148,14 @@ class Regression:
             if self._doubt:
                 statistics = self._without_gain_from_popularity(statistics, fit.response)
             estimates = Estimates.one_by_one(statistics, self._motifs.prior)
-        return self._summarise(estimates, self._motifs, fit)
+        return self._summarise(estimates, self._tested, fit)
 
     def decoy_posterior(self, fit: NullFit) -> Posterior:
         """Return the posterior of each decoy's effect. This uses up `fit.decoys`."""
         if self._decoys is None or fit.decoys is None:
             msg = "Without sequences, the regression has no decoys."
             raise ValueError(msg)
-        return self._summarise(Estimates.one_by_one(fit.decoys, self._decoys.prior), self._decoys, fit)
+        return self._summarise(Estimates.one_by_one(fit.decoys, self._decoys.predictors.prior), self._decoys, fit)
 
     def plain(self, ranks: Block, motif: int) -> PlainRegression:
         """Return the regression without covariates that has one motif's posterior. It is dense: pass few rows."""
@@ -173,17 +190,20 @@ class Regression:
         unadjusted *= np.sqrt(information / (information + self._lost_to_popularity + _TINY))
         return Statistics(without_gain(score, unadjusted, self._doubt), information)
 
-    def _summarise(self, estimates: Estimates, predictors: SitePredictors, fit: NullFit) -> Posterior:
+    def _summarise(self, estimates: Estimates, tested: Tested, fit: NullFit) -> Posterior:
+        extremity = None
+        if fit.extremity is not None and tested.of_extremity is not None:
+            extremity = fit.extremity.of(tested.of_extremity)
         residual_freedom = max(self._design.n_genes - self._design.n_fixed, 2)
         return summarise(
             estimates,
-            predictors,
+            tested,
             noise=fit.noise,
             noise_freedom=self._noise_freedom,
             residual_squares=fit.response.residual_squares,
             residual_freedom=residual_freedom,
             step_ratios=fit.response.steps / np.sqrt(fit.noise) * self._design.noise_per_step,
-            extremity=None if fit.extremity is None else _extremity_of(predictors, *fit.extremity),
+            extremity=extremity,
         )
 
 
@@ -191,9 +211,3 @@ def _suits_extremity(inputs: Inputs, design: Design) -> bool:
     """Tell whether the decoys can vouch for that test. Listed genes may share their noisiness, and decoys do not."""
     is_sought_in_sequences = inputs.sites.background is not None and not are_listed(inputs.sites)
     return inputs.control.scale == "fold_change" and is_sought_in_sequences and design.n_genes >= _PANEL_GENES
-
-
-def _extremity_of(predictors: SitePredictors, fit: NullFit, is_usable: np.ndarray) -> Extremity:
-    score, information = predictors.statistics(fit.response)
-    # A score is positive where the motif's genes have low values.
-    return Extremity(-score / np.sqrt((information + predictors.prior) * fit.noise[:, None]), is_usable)

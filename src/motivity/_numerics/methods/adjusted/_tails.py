@@ -64,6 +64,8 @@ class Tails:
     """
 
     def __init__(self, rows: Block, scales: np.ndarray, laws: GeneLaws, *, is_skewed: bool = False) -> None:
+        # Such a score is heavy in whichever direction it is tested.
+        self._allowance = np.float32(0) if is_skewed else _ALLOWANCE
         n_motifs = rows.n_genes
         squares = rows.column_sums(scales**2, power=2)
         squares[squares == 0] = 1
@@ -86,7 +88,7 @@ class Tails:
         `freedom` is the degrees of freedom of the noise, if it was estimated apart from the motif's own genes.
         """
         z = np.ascontiguousarray(z, np.float32)
-        return _correct(z, self._roots, step_ratios.astype(np.float32), np.float32(1 / freedom))
+        return _correct(z, self._roots, step_ratios.astype(np.float32), np.float32(1 / freedom), self._allowance)
 
 
 @inlined
@@ -192,7 +194,9 @@ def _tabulate_roots(excess: np.ndarray, variances: np.ndarray, roots: np.ndarray
 
 
 @kernel
-def _correct(z: np.ndarray, roots: np.ndarray, step_ratios: np.ndarray, inverse_freedom: np.float32) -> np.ndarray:
+def _correct(
+    z: np.ndarray, roots: np.ndarray, step_ratios: np.ndarray, inverse_freedom: np.float32, allowance: np.float32
+) -> np.ndarray:
     """Interpolate each deviate's root in the table. Each step has its own loop, so that it can be vectorised."""
     corrected = np.empty_like(z)
     table = roots.reshape(roots.size)
@@ -213,7 +217,7 @@ def _correct(z: np.ndarray, roots: np.ndarray, step_ratios: np.ndarray, inverse_
         for motif in range(len(raw)):
             magnitude = abs(raw[motif])
             root = out[motif] * inverse_ratio
-            root = np.sqrt(root * root + _ALLOWANCE)
+            root = np.sqrt(root * root + allowance)
             # Student's t as a normal deviate, to first order. Where the sum's own tail is heavier, it hardly adds.
             student = magnitude / np.sqrt(np.sqrt(np.float32(1) + magnitude * magnitude * inverse_freedom))
             out[motif] = np.copysign(faded(min(root, student), magnitude), raw[motif])
