@@ -35,7 +35,7 @@ def transcripts(folder=None):
     return mv.datasets.example_utrs() if folder is None else mv.sequences.read(folder / "utr3.fa.gz")
 
 
-def shuffled(sequences, genes, rng):
+def shuffle_genes(sequences, genes, rng):
     """Give each gene another's sequence."""
     others = dict(zip(genes, rng.permutation(genes), strict=True))
     coding = {gene: sequences.coding[other] for gene, other in others.items() if other in sequences.coding}

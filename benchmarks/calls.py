@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from _common import run_parts, seconds
-from _studies import shuffled, site, table, transcripts
+from _studies import shuffle_genes, site, table, transcripts
 from accuracy import Benchmark
 from anndata import AnnData, read_h5ad
 from scipy import sparse
@@ -151,7 +151,7 @@ def shuffled(data, rng):
     }
     rows = {}
     for name, adata in sets.items():
-        sequences = shuffled(transcripts(), list(transcripts()), rng)
+        sequences = shuffle_genes(transcripts(), list(transcripts()), rng)
         mv.tl.activity(adata, sequences=sequences, motifs=mv.motifs.mirna("human"))
         together = mv.tl.identify(adata).query("probability > 0.5")["observation"].nunique() / adata.n_obs
         singles = (adata[[row]].copy() for row in range(N_ALONE))

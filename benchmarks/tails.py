@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from _studies import shuffled
+from _studies import shuffle_genes
 from anndata import AnnData, read_h5ad
 from scipy import sparse
 
@@ -140,9 +140,12 @@ def panels(rng):
         genes = by_abundance(adata, sequences)
         for n_genes in 100, 300, 1000:
             panel = rng.choice(genes[len(genes) // 2 :], n_genes, replace=False)
-            activity = scores(adata[:, panel], shuffled(sequences, panel, rng), families, scale=scale)
+            activity = scores(adata[:, panel], shuffle_genes(sequences, panel, rng), families, scale=scale)
             report(f"{study}, families in {n_genes:,} genes", activity)
-        report(f"{study}, families in all genes", scores(adata, shuffled(sequences, genes, rng), families, scale=scale))
+        report(
+            f"{study}, families in all genes",
+            scores(adata, shuffle_genes(sequences, genes, rng), families, scale=scale),
+        )
 
 
 def contrasts(rng):
@@ -164,14 +167,14 @@ def contrasts(rng):
         draws = []
         for _ in range(N_SHUFFLES if motifs is families else 1):
             adata = AnnData(table)
-            mv.pp.add_motifs(adata, motifs, sequences=shuffled(sequences, table.columns, rng))
+            mv.pp.add_motifs(adata, motifs, sequences=shuffle_genes(sequences, table.columns, rng))
             draws += [scores(adata[[contrast]], None, None, scale="fold_change") for contrast in adata.obs_names]
         report(f"contrasts, {name}", pd.concat(draws))
 
 
 def kmers(rng):
     adata = naive_t_cells()
-    sequences = shuffled(utrs("pbmc3k"), by_abundance(adata, utrs("pbmc3k")), rng)
+    sequences = shuffle_genes(utrs("pbmc3k"), by_abundance(adata, utrs("pbmc3k")), rng)
     report("naive CD4 T cells, 8-mers", scores(adata, sequences, mv.motifs.kmers(8)))
 
 
