@@ -29,14 +29,16 @@ def add_motifs(adata: Data, motifs: Motifs, *, sequences: SequencesLike | None =
     after `"motifs"`.
 
     `varm["motif_counts"]` : CSR, int32, genes × motifs
-        Non-overlapping occurrences, not capped.
+        Non-overlapping occurrences in the 3' UTR, not capped.
     `varm["motif_expectations"]` : float32, genes × classes of motif
         -ln(1 - P), where P is the probability of an occurrence in a random sequence with the gene's length and
         base frequencies. The motif table's `class` gives each motif's column.
     `varm["motif_weights"]` : CSR, float32, genes × motifs
-        Site strengths, for motif sets that have them.
+        Site strengths, for motif sets that have them. Those of miRNAs include sites in the coding sequence.
     `varm["motif_background"]` : float32
         Counts of bases and 4-mers, and the site strengths of 192 arbitrary seeds, for the default model.
+    `varm["motif_composition"]` : float16
+        For miRNAs, each transcript's 4-mers, counted by their context, and its codons.
     `varm["motif_decoys"]` : CSR, int32
         The counts of those seeds' sites; or, with no sequence to go by, arbitrary gene sets. For a target table,
         a third are random lists of its genes.

@@ -50,7 +50,7 @@ def activity(
         A set from :mod:`motivity.motifs`. By default, the one that was stored last, or else the miRNAs of the
         sequences' species.
     method
-        `"adjusted"` regresses ranks on the strength of sites, adjusted for UTR length, composition and sequencing
+        `"adjusted"` regresses ranks on the strength of sites, adjusted for length, composition and sequencing
         depth. `"bayesreact"` is the model of Rasmussen, Bouchard-Côté and Pedersen (2026), and `"bayesreact_2p"` its
         two-parameter form. `"mireact"`, `"sylamer"`, `"cwords"` and `"mitea"` are published tests, which give the
         activity alone; see :doc:`/methods`.
