@@ -1,7 +1,8 @@
 """Fit the constants of site strength: `python benchmarks/fit_site_model.py DATA [--hold-out]`.
 
 It starts from zeros, prints the constants for `motivity/_numerics/sites/_site_model.py`, and exits with 1 if they
-differ from those. `--hold-out` instead fits without each study in turn, and without its seeds, and tests on it.
+differ from those. `--hold-out` instead fits without each study in turn, and without the seeds
+that share six bases with one of its own, and tests on it.
 A fit takes a few minutes.
 
 The fit maximises how well each experiment's site strengths, times one free slope, explain its response. Strengths
@@ -207,11 +208,17 @@ def measure(study, experiments, model, known, data):
     return measures | dict(zip(["Spearman", "TargetScan's"], np.mean(correlations, axis=0), strict=True))
 
 
+def sixmers_of(site):
+    return {site[:-1], site[1:]}
+
+
 def hold_out(experiments, known, data):
     rows = {}
     for study in *TRANSFECTIONS, TUMOURS, NEVER_FITTED:
-        cores = {experiment.site[1:] for experiment in experiments if experiment.study == study}
-        unseen = [other for other in experiments if other.study != NEVER_FITTED and other.site[1:] not in cores]
+        sixmers = {sixmer for tested in experiments if tested.study == study for sixmer in sixmers_of(tested.site)}
+        unseen = [
+            other for other in experiments if other.study != NEVER_FITTED and not sixmers & sixmers_of(other.site)
+        ]
         rows[study, "held out"] = measure(study, experiments, fit(unseen, known), known, data)
         rows[study, "as shipped"] = measure(study, experiments, SiteModel(), known, data)
     print(pd.DataFrame(rows).T.round(3).to_string())

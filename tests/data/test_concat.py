@@ -97,3 +97,14 @@ def test_results_of_format_1_can_be_rejoined():
     parts[1].uns["motivity"]["results"]["activity"]["inputs"]["ranks"] = "of other data"
     with pytest.raises(ValueError, match=APART):
         mv.get.activity(joined(parts))
+
+
+def test_contrasts_scored_with_and_without_coding_sequences_are_not_joined(sequences, rng):
+    parts = []
+    for coding in {}, sequences:
+        part = as_anndata(rng.normal(size=(1, len(sequences))), sequences)
+        transcripts = mv.sequences.Sequences(sequences, coding=coding)
+        mv.tl.activity(part, sequences=transcripts, motifs=mv.motifs.mirna("human")["let-7"], scale="fold_change")
+        parts.append(part)
+    with pytest.raises(ValueError, match=APART):
+        mv.get.activity(ad.concat(parts, merge="same", uns_merge="same", index_unique="-"))

@@ -138,6 +138,11 @@ def test_wrong_second_files(file):
         read(utrs, coding=utrs, region="5utr")
     with pytest.warns(UserWarning, match="Only 0 of 1 sequences in utrs.fa"):
         read(utrs, coding=utrs)
+    with pytest.raises(TypeError, match=r"Give a mapping to `Sequences"):
+        read(utrs, coding={"a": CDS})
+    three = file("three.fa", "".join(f">{gene}\n{UTR}\n" for gene in "abc"))
+    with pytest.warns(UserWarning, match="Most genes of cds.fa and three.fa do not match"):
+        read(three, coding=file("cds.fa", "".join(f">{gene}\n{CDS}\n" for gene in "axy")))
 
 
 def from_cds_lines(annotation, chromosome):

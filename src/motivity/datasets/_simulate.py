@@ -39,7 +39,8 @@ def simulate(
 
     An activity is the mean fall in natural log expression of the genes whose UTR has one site. A miRNA represses each
     gene by the strength that the default model gives it, so sites of every type count, as do those in the coding
-    sequence. Other motifs repress per site, up to two.
+    sequence. Other motifs repress per site, up to two. The data thus favour the default model, and cannot judge it
+    against others.
 
     Parameters
     ----------

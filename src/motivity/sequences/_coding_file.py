@@ -11,6 +11,7 @@ from motivity.sequences._matching import match_genes
 from motivity.sequences._records import Record, best_per_gene
 from motivity.sequences._sequences import Sequences, clean_dna
 
+_LEAST_MATCHED_SHARE = 0.5
 _LEAST_SHARE_WITH_ENDS = 0.5
 """Nearly all coding sequences have a start or a stop codon at an end, and about a tenth of UTRs."""
 
@@ -40,6 +41,8 @@ def with_coding(utrs: Sequences, path: Path, species: str | int | None) -> Seque
         f"found coding sequences for {len(matched):,} of {len(utrs):,} genes in {path.name}: "
         f"{len(of_transcripts):,} by transcript and {len(matched) - len(of_transcripts):,} by gene."
     )
+    if len(matched) < _LEAST_MATCHED_SHARE * min(len(utrs), len(longest)):
+        warn(f"Most genes of {path.name} and {utrs.source} do not match. Check that both use one kind of identifier.")
     _check_ends(matched.values(), path)
     coding = {gene: cds if cds.startswith(START_CODON) else framed_by_stop_codon(cds) for gene, cds in matched.items()}
     return Sequences(utrs, coding=coding, ids=utrs.ids, species=utrs.species, source=f"{utrs.source} and {path.name}")

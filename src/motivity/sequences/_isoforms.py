@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import Literal, TypeAlias
 
+from motivity._numerics.sites import CODON_LENGTH
+
 Region: TypeAlias = Literal["3utr", "5utr", "cds", "transcript"]
 
-CODON_BASES = 3
 START_CODON = "ATG"
 STOP_CODONS = ("TAA", "TAG", "TGA")
 
@@ -64,7 +65,7 @@ def standing_by_overlap(*, n_coding: int, utr_length: int) -> Standing:
 
 def framed_by_stop_codon(cds: str) -> str:
     """Drop any part of a codon from the start of a coding sequence that lacks its 5' end."""
-    return cds[len(cds) % CODON_BASES :] if cds.endswith(STOP_CODONS) else cds
+    return cds[len(cds) % CODON_LENGTH :] if cds.endswith(STOP_CODONS) else cds
 
 
 def judged_utrs(region: Region) -> tuple[Region, ...]:

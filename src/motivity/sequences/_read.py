@@ -59,6 +59,9 @@ def read(
     'utrs.fa'
     """
     check_options(region, min_length, max_length)
+    if not isinstance(coding, str | PathLike | None):
+        msg = f"`coding` must be a path, not {type(coding).__name__}. Give a mapping to `Sequences(utrs, coding=...)`."
+        raise TypeError(msg)
     if coding is not None and region != "3utr":
         msg = f"Coding sequences go with 3' UTRs, not with region={region!r}. Leave out `coding` or `region`."
         raise ValueError(msg)

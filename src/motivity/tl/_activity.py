@@ -82,7 +82,8 @@ def activity(
     Sets the following float32 arrays of observations × motifs; :func:`motivity.get.activity` labels them.
 
     `obsm[key_added]`
-        The activity.
+        The activity. The default method corrects it for heavy tails, and sharpens it for contrasts, so it does not
+        follow from the mean and sd alone. Nor does the Bayes factor.
     `obsm[key_added + "_mean"]`, `obsm[key_added + "_sd"]`
         The posterior mean and standard deviation of the effect.
     `obsm[key_added + "_log_bf"]`
@@ -95,7 +96,8 @@ def activity(
     The decoys, which :func:`compare` takes its background from, have the first three under `key_added + "_decoys"`.
 
     `uns["motivity"]["results"][key_added]` has the motif table and the method. Its `"params"` are the matrix, scale,
-    control, batches, motif set, the sequences' origin and motivity's version. The fitted control is kept in `varm`.
+    control, batches, motif set, the sequences' origin, and the versions of the site model and of motivity. The fitted
+    control is kept in `varm`.
 
     An empty observation, or a motif with no site, keeps the prior: its activity, mean and log Bayes factor are 0. A
     control that is alone in its batch, or a contrast with under 10 genes, gets NaN and a warning.

@@ -107,7 +107,7 @@ def _fingerprinted(sites: Sites) -> list[np.ndarray]:
 
 def _encode(var: pd.DataFrame, motifs: Motifs, sequences: Sequences | None) -> Encoded:
     names = _sequence_names(var, motifs, sequences)
-    utrs = _in_order(sequences or {}, names)
+    utrs = _in_order(sequences, names)
     if sequences is None or not motifs.reads_transcripts:
         return Encoded.of(utrs)
     return Encoded.of(utrs, _in_order(sequences.coding, names))
@@ -116,11 +116,11 @@ def _encode(var: pd.DataFrame, motifs: Motifs, sequences: Sequences | None) -> E
 def gene_sequences(var: pd.DataFrame, motifs: Motifs, sequences: SequencesLike | None) -> list[str]:
     """Put the UTRs in the order of `var`. A gene without one gets an empty string."""
     sequences = None if sequences is None else resolve_sequences(sequences)
-    return _in_order(sequences or {}, _sequence_names(var, motifs, sequences))
+    return _in_order(sequences, _sequence_names(var, motifs, sequences))
 
 
-def _in_order(sequences: Mapping[str, str], names: list[str | None]) -> list[str]:
-    return ["" if name is None else sequences.get(name, "") for name in names]
+def _in_order(sequences: Mapping[str, str] | None, names: list[str | None]) -> list[str]:
+    return ["" if sequences is None or name is None else sequences.get(name, "") for name in names]
 
 
 def _sequence_names(var: pd.DataFrame, motifs: Motifs, sequences: Sequences | None) -> list[str | None]:

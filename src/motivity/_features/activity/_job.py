@@ -47,7 +47,9 @@ class Job(NamedTuple):
             _warn_of_lone_controls(ranking)
 
         table = gene_sites.table.assign(n_genes=gene_sites.sites.n_genes(inputs.usable))
-        origin = origin_of(inputs, ranking.expression.genes.var_names, table, method.name, options)
+        origin = origin_of(
+            inputs, ranking.expression.genes.var_names, table, method.name, options, gene_sites.site_model
+        )
         record = ResultRecord(
             method=method.name,
             options=dict(options),

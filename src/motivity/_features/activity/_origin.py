@@ -9,6 +9,7 @@ from scipy import sparse
 
 from motivity._data import as_number, digest
 from motivity._numerics.methods import Inputs
+from motivity._numerics.sites import CODON_COUNTS, Sites
 
 UNSCORED = -1
 """The origin of an observation whose scores are NaN. It can be read without computing lazy scores."""
@@ -34,12 +35,14 @@ class Origins(NamedTuple):
         return np.column_stack(self).astype(np.int64)
 
 
-def origin_of(inputs: Inputs, genes: pd.Index, motifs: pd.DataFrame, method: str, options: Mapping[str, Any]) -> int:
+def origin_of(
+    inputs: Inputs, genes: pd.Index, motifs: pd.DataFrame, method: str, options: Mapping[str, Any], site_model: int
+) -> int:
     """Return a checksum of the method, motifs and control, which no order of genes or storage changes.
 
     It leaves out the observations, so all that are scored against one reference share it.
     """
-    parts: list[Any] = [method, sorted(options.items()), *motifs.index]
+    parts: list[Any] = [method, sorted(options.items()), *motifs.index, site_model, _has_coding(inputs.sites)]
     control = inputs.control
     # Each contrast has a control of its own, whether or not it is scored together with others.
     if control.scale != "fold_change":
@@ -50,3 +53,7 @@ def origin_of(inputs: Inputs, genes: pd.Index, motifs: pd.DataFrame, method: str
             batches, columns, values = sparse.find(by_gene[:, order])
             parts += [batches.astype(np.int64), columns.astype(np.int64), values.astype(np.float32)]
     return as_number(digest(*parts))
+
+
+def _has_coding(sites: Sites) -> bool:
+    return sites.composition is not None and bool(sites.composition[:, CODON_COUNTS].any())

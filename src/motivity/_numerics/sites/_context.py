@@ -12,7 +12,10 @@ SITE_LENGTH = 8
 """A site lies opposite the miRNA's positions 8 to 1."""
 
 PADDING = 96
-"""The masked bases on both sides of a transcript, so that nothing that is looked up lies beyond the array."""
+"""The masked bases on both sides of a transcript, so that nothing that is looked up lies beyond the array.
+
+The count of stems needs the most: over twice `_FARTHEST_PARTNER`.
+"""
 OVERHANG = 2
 """The bases of a site that may lie outside its region: the shortest match takes six of the eight."""
 

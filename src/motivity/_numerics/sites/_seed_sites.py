@@ -113,7 +113,7 @@ class SeedIndex(NamedTuple):
 
     def scan(self, sequences: Encoded) -> Strengths:
         """Weigh the sites of each gene, in its coding sequence too if it has one."""
-        coding = sequences.coding or Encoded.of([""] * len(sequences))
+        coding = Encoded.of([""] * len(sequences)) if sequences.coding is None else sequences.coding
         return Strengths(*_scan(sequences.codes, sequences.offsets, coding.codes, coding.offsets, self))
 
 

@@ -7,8 +7,9 @@ strengths, thus serves both directions. With S and E the two deviates, which are
 
     m = cos θ |S| + sin θ E
 
-where E counts for at most |S|: genes that are merely noisy show no direction. The null distribution of m then turns it
-back into a normal deviate.
+where E counts for at most |S|: genes that are merely noisy show no direction. θ rises with |S|, from zero to its value
+for -ln u. A faint effect leaves no trace in E, which would then only tell whether the motif has noisy genes. The null
+distribution of m turns it back into a normal deviate.
 """
 
 from functools import cache
@@ -20,16 +21,18 @@ from scipy import special
 from motivity._numerics.methods.adjusted._gene_laws import LOGISTIC_VARIANCE
 from motivity._storage import Block
 
-_COS = np.sqrt(LOGISTIC_VARIANCE) / 2
-"""The sd of half the logit. That of -ln u is 1."""
-_SIN = np.sqrt(1 - _COS**2)
+_FULL_ANGLE = np.arccos(np.sqrt(LOGISTIC_VARIANCE) / 2)
+"""Its cosine is the sd of half the logit. That of -ln u is 1."""
+_SHIFT_FOR_HALF = 3.5
+"""At this |S|, θ is half of that. With less, motifs with noisy genes pass p = 0.01 too often in contrasts of cells."""
 
 _LEAST_VARIANCE_SHARE = 0.95
 """Scores with less than this share of the logistic variance have a large tie in a tail, which ties E to S."""
 
 # m is tabulated up to a value beyond which it is a normal deviate as it stands.
 _TABULATED = np.linspace(0, 12, 241)
-_N_ANGLES = 4096
+_NULL_EXTREMITIES = np.linspace(-10, 10, 101)
+_NULL_SHIFTS = np.linspace(0, 30, 601)
 
 
 class Extremity(NamedTuple):
@@ -52,7 +55,7 @@ def extremities(scores: Block, n_ranked: int) -> tuple[Block, np.ndarray]:
     return scores._replace(data=values), variances >= _LEAST_VARIANCE_SHARE * LOGISTIC_VARIANCE
 
 
-def gains(shift: np.ndarray, extremity: Extremity) -> np.ndarray:
+def sharpening(shift: np.ndarray, extremity: Extremity) -> np.ndarray:
     """Return the sharper deviate over S, or 1 where there is none."""
     magnitude = np.abs(shift)
     combined = _combined(magnitude, extremity.deviates)
@@ -62,14 +65,18 @@ def gains(shift: np.ndarray, extremity: Extremity) -> np.ndarray:
 
 
 def _combined(magnitude: np.ndarray, extremity: np.ndarray) -> np.ndarray:
-    return _COS * magnitude + _SIN * np.clip(extremity, -magnitude, magnitude)
+    fourth_power = np.square(np.square(magnitude))
+    angle = _FULL_ANGLE * fourth_power / (fourth_power + _SHIFT_FOR_HALF**4)
+    return np.cos(angle) * magnitude + np.sin(angle) * np.clip(extremity, -magnitude, magnitude)
 
 
 @cache
 def _corrections() -> np.ndarray:
     """Return what turns each tabulated m into the normal deviate that has its two-sided p-value."""
-    # (|S|, E) has a uniform angle and a Rayleigh radius, and m is proportional to the radius.
-    angles = np.pi * ((np.arange(_N_ANGLES) + 0.5) / _N_ANGLES - 0.5)
-    radii = _TABULATED[:, None] / _combined(np.cos(angles), np.sin(angles))
-    log_pvalues = special.logsumexp(-(radii**2) / 2, axis=1) - np.log(_N_ANGLES)
-    return -special.ndtri_exp(log_pvalues - np.log(2)) - _TABULATED
+    # For each E, m rises with |S|, so it is exceeded beyond one value of that.
+    least_shifts = np.array(
+        [np.interp(_TABULATED, _combined(_NULL_SHIFTS, e), _NULL_SHIFTS) for e in _NULL_EXTREMITIES]
+    )
+    log_weights = special.log_softmax(-(_NULL_EXTREMITIES**2) / 2)
+    log_tails = special.logsumexp(log_weights[:, None] + special.log_ndtr(-least_shifts), axis=0)
+    return -special.ndtri_exp(log_tails) - _TABULATED

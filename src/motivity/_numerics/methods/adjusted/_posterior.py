@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from motivity._numerics.methods._activity_scale import activity_of
-from motivity._numerics.methods.adjusted._extremity import Extremity, gains
-from motivity._numerics.methods.adjusted._predictors import Statistics, Tested
+from motivity._numerics.methods.adjusted._extremity import Extremity, sharpening
+from motivity._numerics.methods.adjusted._predictors import MotifTests, Statistics
 from motivity._numerics.methods.adjusted._tails import faded
 from motivity._utils import kernel, log32
 
@@ -40,7 +40,7 @@ class Posterior(NamedTuple):
 
 def summarise(
     estimates: Estimates,
-    tested: Tested,
+    tests: MotifTests,
     *,
     noise: np.ndarray,
     noise_freedom: float,
@@ -58,14 +58,14 @@ def summarise(
     z, sd = _standardise(mean, precision, noise, jointly_explained, residual_squares, 1 / residual_freedom)
     tested_mean = mean
     if extremity is not None:
-        gain = gains(z, extremity)
-        tested_mean = mean * gain
-        z *= gain
-    corrected_z = tested.tails(z, step_ratios, noise_freedom)
+        factors = sharpening(z, extremity)
+        tested_mean = mean * factors
+        z *= factors
+    corrected_z = tests.tails(z, step_ratios, noise_freedom)
     # The two arrays of deviates are overwritten, which saves allocating two more.
     activity = corrected_z
     log_bf = z
-    _weigh_evidence(tested_mean, sd, precision, tested.predictors.prior, activity, log_bf)
+    _weigh_evidence(tested_mean, sd, precision, tests.predictors.prior, activity, log_bf)
     return Posterior(activity, mean, sd, log_bf)
 
 

@@ -65,12 +65,12 @@ class SitePredictors:
         return self.strengths.to_csr()[:, motif].toarray().ravel() * self.scales
 
 
-class Tested(NamedTuple):
+class MotifTests(NamedTuple):
     """The motifs, or the decoys, with what their test needs."""
 
     predictors: SitePredictors
     tails: Tails
-    of_extremity: SitePredictors | None
+    squared: SitePredictors | None
     """The squared strengths, as a gene's spread grows with the square of its effect. Only contrasts have them."""
 
     @classmethod

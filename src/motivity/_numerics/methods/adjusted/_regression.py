@@ -25,7 +25,7 @@ from motivity._numerics.methods.adjusted._design import Design
 from motivity._numerics.methods.adjusted._extremity import Extremity
 from motivity._numerics.methods.adjusted._joint import Joint, check_joint_size
 from motivity._numerics.methods.adjusted._posterior import Estimates, Posterior, summarise
-from motivity._numerics.methods.adjusted._predictors import SitePredictors, Statistics, Tested
+from motivity._numerics.methods.adjusted._predictors import MotifTests, SitePredictors, Statistics
 from motivity._numerics.methods.adjusted._response import Response, ResponseFitter
 from motivity._numerics.sites import DECOY_WEIGHTS, are_listed, popularity_doubt, without_gain
 from motivity._numerics.stats import huber_variance
@@ -59,7 +59,7 @@ class _ExtremityFit(NamedTuple):
     noise: np.ndarray
     is_usable: np.ndarray
 
-    def of(self, predictors: SitePredictors) -> Extremity:
+    def deviates(self, predictors: SitePredictors) -> Extremity:
         score, information = predictors.statistics(self.response)
         # A score is positive where the motif's genes have low values.
         return Extremity(-score / np.sqrt((information + predictors.prior) * self.noise[:, None]), self.is_usable)
@@ -89,10 +89,10 @@ class Regression:
         self._responses = ResponseFitter(inputs, design)
         centres = self._responses.centres
         with_extremity = not joint and _suits_extremity(inputs, design)
-        prepare = partial(Tested.of, design=design, centres=centres, with_extremity=with_extremity)
+        prepare = partial(MotifTests.of, design=design, centres=centres, with_extremity=with_extremity)
 
-        self._tested = prepare(*design.predictors(sites))
-        self._motifs = self._tested.predictors
+        self._tests = prepare(*design.predictors(sites))
+        self._motifs = self._tests.predictors
         self._joint = Joint(self._motifs, design.basis) if joint else None
         self._doubt = popularity_doubt(sites)
         popularity_removed = design.popularity_removed.astype(np.float32)
@@ -121,10 +121,10 @@ class Regression:
             return NullFit(response, self._noise(response, None), None)
         decoys = self._decoys.predictors.statistics(response)
         fit = NullFit(response, self._noise(response, decoys), decoys)
-        if self._decoys.of_extremity is None:
+        if self._decoys.squared is None:
             return fit
         extremities, is_usable = self._responses.extremity(response)
-        noise = self._noise(extremities, self._decoys.of_extremity.statistics(extremities))
+        noise = self._noise(extremities, self._decoys.squared.statistics(extremities))
         return fit._replace(extremity=_ExtremityFit(extremities, noise, is_usable))
 
     def _noise(self, response: Response, decoys: Statistics | None) -> np.ndarray:
@@ -148,7 +148,7 @@ class Regression:
             if self._doubt:
                 statistics = self._without_gain_from_popularity(statistics, fit.response)
             estimates = Estimates.one_by_one(statistics, self._motifs.prior)
-        return self._summarise(estimates, self._tested, fit)
+        return self._summarise(estimates, self._tests, fit)
 
     def decoy_posterior(self, fit: NullFit) -> Posterior:
         """Return the posterior of each decoy's effect. This uses up `fit.decoys`."""
@@ -190,14 +190,14 @@ class Regression:
         unadjusted *= np.sqrt(information / (information + self._lost_to_popularity + _TINY))
         return Statistics(without_gain(score, unadjusted, self._doubt), information)
 
-    def _summarise(self, estimates: Estimates, tested: Tested, fit: NullFit) -> Posterior:
+    def _summarise(self, estimates: Estimates, tests: MotifTests, fit: NullFit) -> Posterior:
         extremity = None
-        if fit.extremity is not None and tested.of_extremity is not None:
-            extremity = fit.extremity.of(tested.of_extremity)
+        if fit.extremity is not None and tests.squared is not None:
+            extremity = fit.extremity.deviates(tests.squared)
         residual_freedom = max(self._design.n_genes - self._design.n_fixed, 2)
         return summarise(
             estimates,
-            tested,
+            tests,
             noise=fit.noise,
             noise_freedom=self._noise_freedom,
             residual_squares=fit.response.residual_squares,
