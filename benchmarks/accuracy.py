@@ -89,14 +89,13 @@ class Benchmark:
     def false_alarms(self, z):
         return 100 * np.mean(z[self.decoys].abs() > stats.norm.isf(0.005))
 
-    def separation(self, *studies):
+    def separation(self, study):
+        folder = self.folder / study
+        own_utrs = folder if (folder / "utr3.fa.gz").exists() else None
         separations = []
-        for study in studies:
-            folder = self.folder / study
-            own_utrs = folder if (folder / "utr3.fa.gz").exists() else None
-            for contrast in contrasts(folder):
-                z = self.z(contrast.changes.to_frame().T, "fold_change", [contrast.site], folder=own_utrs).iloc[0]
-                separations.append((z[contrast.site] - z[self.decoys].mean()) / z[self.decoys].std())
+        for contrast in contrasts(folder):
+            z = self.z(contrast.changes.to_frame().T, "fold_change", [contrast.site], folder=own_utrs).iloc[0]
+            separations.append((z[contrast.site] - z[self.decoys].mean()) / z[self.decoys].std())
         return np.median(separations)
 
     def thinned(self):

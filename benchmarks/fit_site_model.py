@@ -112,7 +112,7 @@ def transfections(folder, known):
     scores = scores[scores.index.isin(known.genes)]
     for contrast in found:
         repression = -scores[contrast.name].dropna()
-        unrelated = [other.name for other in found if not share_five_bases(other.site, contrast.site)]
+        unrelated = [other.name for other in found if not share_bases(other.site, contrast.site, 5)]
         others = scores.loc[repression.index, unrelated]
         shared = leading(others.fillna(0).to_numpy(), min(N_SHARED_COMPONENTS, len(unrelated) // 3))
         squares = ((others - shared @ (shared.T @ others.fillna(0).to_numpy())) ** 2).sum(axis=1)
@@ -121,8 +121,9 @@ def transfections(folder, known):
         yield known.experiment(folder.name, contrast.site, repression, np.sqrt(variances), shared)
 
 
-def share_five_bases(site, other):
-    return any(site[start : start + 5] in other for start in range(len(site) - 4))
+def share_bases(site, other, n_bases):
+    """Tell whether two sites have a stretch of this length in common."""
+    return any(site[start : start + n_bases] in other for start in range(len(site) - n_bases + 1))
 
 
 def tumour_families(data, known):
@@ -208,16 +209,14 @@ def measure(study, experiments, model, known, data):
     return measures | dict(zip(["Spearman", "TargetScan's"], np.mean(correlations, axis=0), strict=True))
 
 
-def sixmers_of(site):
-    return {site[:-1], site[1:]}
-
-
 def hold_out(experiments, known, data):
     rows = {}
     for study in *TRANSFECTIONS, TUMOURS, NEVER_FITTED:
-        sixmers = {sixmer for tested in experiments if tested.study == study for sixmer in sixmers_of(tested.site)}
+        sites = {tested.site for tested in experiments if tested.study == study}
         unseen = [
-            other for other in experiments if other.study != NEVER_FITTED and not sixmers & sixmers_of(other.site)
+            other
+            for other in experiments
+            if other.study != NEVER_FITTED and not any(share_bases(other.site, site, 6) for site in sites)
         ]
         rows[study, "held out"] = measure(study, experiments, fit(unseen, known), known, data)
         rows[study, "as shipped"] = measure(study, experiments, SiteModel(), known, data)

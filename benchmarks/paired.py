@@ -6,7 +6,7 @@ Usage: python benchmarks/paired.py DATA_FOLDER [simulation] [speed] [large] [spq
 
 import logging
 import sys
-from functools import cache, partial
+from functools import partial
 from itertools import combinations, product
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import mudata
 import numpy as np
 import pandas as pd
 from _common import timed
+from _studies import transcripts
 from anndata import AnnData
 from scipy import stats
 from sklearn.metrics import roc_auc_score
@@ -23,7 +24,6 @@ import motivity as mv
 logging.getLogger("motivity").setLevel(logging.WARNING)
 
 MODALITIES = {"rna": "mrna", "mirna": "mirna"}
-utrs = cache(mv.datasets.example_utrs)
 
 
 def read(path):
@@ -143,7 +143,7 @@ def cancers(data):
 
 def compare_rankings(lists, targets):
     adata = AnnData(lists.set_axis([f"list{number}" for number in range(len(lists))]))
-    mv.tl.rewiring(adata, None, targets=targets, sequences=utrs() if targets.needs_sequences else None)
+    mv.tl.rewiring(adata, None, targets=targets, sequences=transcripts() if targets.needs_sequences else None)
     return mv.get.rewiring(adata).dropna(subset="statistic")
 
 
@@ -222,7 +222,7 @@ def validation(data):
         "TCGA": (mdata, targetscan, {}),
         "TCGA, covariates": (mdata, targetscan, {"covariates": ("cancer", "type")}),
         "TCGA, weights alone": (mdata, targetscan, {"features": "weight"}),
-        "TCGA, seed sites": (mdata, seeds, {"sequences": utrs()}),
+        "TCGA, seed sites": (mdata, seeds, {"sequences": transcripts()}),
         "thyroid": (thyroid(data), targetscan, {}),
         "cell types": (paired(data / "benchmark/fantom5_hpa_cell_types"), targetscan, {}),
     }
@@ -350,9 +350,9 @@ def features(data):
     mdata, targets = tcga(data)
     mv.tl.score_targets(mdata, method="genmir3", targets=targets, features=(), covariates=("cancer", "type"))
     names = ["energy", "weight", "site_type", "local_au", "position"]
-    compare = partial(mv.tl.compare_target_features, mdata, names, targets=targets, sequences=utrs())
+    compare = partial(mv.tl.compare_target_features, mdata, names, targets=targets, sequences=transcripts())
     report("compare_target_features", lambda: print(compare().to_string(float_format="{:.3g}".format)))
-    one = {"method": "genmir3", "targets": targets["miR-29a-3p"], "sequences": utrs(), "features": "energy"}
+    one = {"method": "genmir3", "targets": targets["miR-29a-3p"], "sequences": transcripts(), "features": "energy"}
     report("energies", partial(mv.tl.score_targets, mdata, **one))
     print(mv.get.target_scores(mdata)["energy"].describe())
 
@@ -367,7 +367,7 @@ def feature_nulls(data):
     def compared(mirnas):
         cohort = with_mirnas(mdata, mirnas)
         mv.tl.score_targets(cohort, targets=targets, features=())
-        return mv.tl.compare_target_features(cohort, names, targets=targets, sequences=utrs(), n_splits=100)
+        return mv.tl.compare_target_features(cohort, names, targets=targets, sequences=transcripts(), n_splits=100)
 
     print(compared(levels).to_string(float_format="{:.3g}".format))
     for null in with_shuffled_samples, with_shuffled_names:

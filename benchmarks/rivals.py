@@ -7,13 +7,14 @@ Times are CPU seconds after compilation. DATA holds `benchmark/mcgeary_hela`, `b
 import argparse
 import logging
 import time
-from functools import cache, partial
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from _common import cells, samples, timed
+from _studies import transcripts
 from anndata import AnnData
 from scipy.stats import false_discovery_control
 
@@ -21,7 +22,6 @@ import motivity as mv
 from motivity._numerics.sites._encoded import reverse_complement
 
 logging.getLogger("motivity").setLevel(logging.WARNING)
-utrs = cache(mv.datasets.example_utrs)
 
 
 def cpu_seconds(function, *arguments, **options):
@@ -29,18 +29,18 @@ def cpu_seconds(function, *arguments, **options):
 
 
 def contrasts(n_contrasts, n_genes=None):
-    genes = list(utrs())[:n_genes]
+    genes = list(transcripts())[:n_genes]
     values = np.random.default_rng(0).normal(size=(n_contrasts, len(genes)))
     return AnnData(values, var=pd.DataFrame(index=genes), uns={"scale": "fold_change"})
 
 
 def discovery(_):
     def report(method, n_genes=None, n_contrasts=1, **options):
-        run = partial(mv.tl.discover, sequences=utrs(), method=method, **options)
+        run = partial(mv.tl.discover, sequences=transcripts(), method=method, **options)
         run(contrasts(1, 1100 if method == "mixmir" else 200))
         seconds = cpu_seconds(run, contrasts(n_contrasts, n_genes))
         print(
-            f"{method}, {n_genes or len(utrs()):,} UTRs, {n_contrasts} contrasts, {options}: {seconds:.2f} s",
+            f"{method}, {n_genes or len(transcripts()):,} UTRs, {n_contrasts} contrasts, {options}: {seconds:.2f} s",
             flush=True,
         )
 
@@ -49,17 +49,17 @@ def discovery(_):
     for method in "adjusted", "linear", "mireduce", "sylamer", "cwords", "mixmir":
         report(method)
     for n_contrasts in 1, 6:
-        report("sylamer", None, n_contrasts, k=7, step=len(utrs()) // 200)
+        report("sylamer", None, n_contrasts, k=7, step=len(transcripts()) // 200)
 
 
 def long_words(_):
-    seconds = cpu_seconds(mv.tl.discover, contrasts(1), sequences=utrs(), method="mixmir", k=8)
-    print(f"mixmir, {len(utrs()):,} UTRs, 8-mers: {seconds:.1f} s")
+    seconds = cpu_seconds(mv.tl.discover, contrasts(1), sequences=transcripts(), method="mixmir", k=8)
+    print(f"mixmir, {len(transcripts()):,} UTRs, 8-mers: {seconds:.1f} s")
 
 
 def activity(data):
-    warm_up = cells(10, list(utrs())[:200])
-    mv.pp.add_motifs(warm_up, mv.motifs.kmers(4), sequences=utrs())
+    warm_up = cells(10, list(transcripts())[:200])
+    mv.pp.add_motifs(warm_up, mv.motifs.kmers(4), sequences=transcripts())
 
     def report(label, adata, motifs, methods, **options):
         mv.pp.add_motifs(adata, motifs, **options)
@@ -71,11 +71,11 @@ def activity(data):
 
     methods = ["mireact", "sylamer", "cwords", "mitea"]
     families = mv.motifs.mirna("human")
-    report("samples, 7-mers", samples(40, utrs()), mv.motifs.kmers(7), methods[:3], sequences=utrs())
-    report("samples, seed families", samples(100, utrs()), families, methods, sequences=utrs())
+    report("samples, 7-mers", samples(40, transcripts()), mv.motifs.kmers(7), methods[:3], sequences=transcripts())
+    report("samples, seed families", samples(100, transcripts()), families, methods, sequences=transcripts())
     targets = mv.motifs.targets(data / "reference/mirtarbase_human.tsv.gz")
     label = f"samples of 15,000 genes, {len(targets):,} miRNAs, {len(targets.pairs):,} pairs"
-    report(label, samples(100, list(utrs())[:15_000]), targets, ["mitea"])
+    report(label, samples(100, list(transcripts())[:15_000]), targets, ["mitea"])
 
 
 def recovery(data):
@@ -93,7 +93,9 @@ def recovery(data):
         return {row: places.loc[row, name] for row, name in names.items() if name in places}
 
     words = sorted({*mv.motifs.mirna("human").table["site"], *sites})
-    mv.pp.add_motifs(adata, mv.motifs.from_mirnas({w: "T" + reverse_complement(w) for w in words}), sequences=utrs())
+    mv.pp.add_motifs(
+        adata, mv.motifs.from_mirnas({w: "T" + reverse_complement(w) for w in words}), sequences=transcripts()
+    )
     for method in "adjusted", "bayesreact", "mireact", "sylamer", "cwords", "mitea":
         ranks[method] = among_motifs(method, sites)
     mv.pp.add_motifs(adata, mv.motifs.targets(data / "reference/mirtarbase_human.tsv.gz"))
@@ -103,7 +105,9 @@ def recovery(data):
         start = time.process_time()
         site_ranks = {}
         n_significant = 0
-        for name, table in mv.tl.discover(adata, sequences=utrs(), method=method, mirnas=mirnas).groupby("contrast"):
+        for name, table in mv.tl.discover(adata, sequences=transcripts(), method=method, mirnas=mirnas).groupby(
+            "contrast"
+        ):
             is_site = table["motif"].isin([sites[name][1:], sites[name][:-1], sites[name][2:] + "A"])
             site_ranks[name] = next(iter(1 + np.flatnonzero(is_site & (table["activity"] > 0))), np.nan)
             n_significant += (is_site & (table["activity"] > 0) & (table["fdr"] < 0.05)).any()
@@ -126,7 +130,7 @@ def halves(data):
     adata = AnnData(pd.DataFrame(changes).T, uns={"scale": "fold_change"})
     runs = [{"method": method} for method in ("adjusted", "mixmir", "linear", "mireduce", "sylamer", "cwords")]
     for options in [*runs, {"method": "mixmir", "kinship_k": 4}, {"method": "mixmir", "kinship_k": 5}]:
-        table = mv.tl.discover(adata, sequences=utrs(), **options)
+        table = mv.tl.discover(adata, sequences=transcripts(), **options)
         is_found = pd.DataFrame({"calibrated": table["fdr"] < 0.05})
         if options["method"] == "mireduce":
             is_found["published"] = True

@@ -4,13 +4,11 @@ import pandas as pd
 
 from motivity._resources import BUNDLED
 from motivity.sequences._fasta import read_fasta
-from motivity.sequences._records import MAX_LENGTH, MIN_LENGTH
+from motivity.sequences._records import ID_COLUMNS, MAX_LENGTH, MIN_LENGTH
 from motivity.sequences._sequences import Sequences
 
 BUNDLED_NAME = "bundled"
 """What `sequences` calls this set."""
-
-_ID_COLUMNS = ["gene_id", "entrez_id", "transcript_id"]
 
 
 def example_utrs() -> Sequences:
@@ -43,5 +41,5 @@ def example_utrs() -> Sequences:
             utrs[gene] = utr[:MAX_LENGTH]
             tags[gene] = dict(pair.split("=") for pair in pairs)
     coding = {header.split()[0]: cds for header, cds in read_fasta(BUNDLED / "human_cds.fa.gz")}
-    ids = pd.DataFrame(list(tags.values()), index=list(tags), columns=_ID_COLUMNS)
+    ids = pd.DataFrame(list(tags.values()), index=list(tags), columns=ID_COLUMNS)
     return Sequences(utrs, coding=coding, ids=ids, species="human", source="the bundled RefSeq set")

@@ -10,6 +10,8 @@ from motivity._utils import listing, logger, progress
 from motivity.sequences._isoforms import Region, Standing
 from motivity.sequences._sequences import Sequences, clean_dna
 
+ID_COLUMNS = ["gene_id", "entrez_id", "transcript_id"]
+
 MIN_LENGTH = 20
 MAX_LENGTH = 10_000
 
@@ -154,7 +156,7 @@ def _named(best: dict[_Gene, _Candidate], species: str | None, source: str) -> S
     ids = pd.DataFrame(
         [(unversioned(names.gene_id), names.entrez_id, names.transcript_id) for names in all_names],
         index=list(sequences),
-        columns=["gene_id", "entrez_id", "transcript_id"],
+        columns=ID_COLUMNS,
     )
     ids = ids.mask(ids == "").dropna(axis=1, how="all")
     return Sequences(sequences, coding=coding, ids=ids, species=species, source=source)
